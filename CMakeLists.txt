@@ -1,0 +1,47 @@
+cmake_minimum_required(VERSION 3.21)
+project(clferry VERSION 0.1.0 LANGUAGES C
+        DESCRIPTION "Move data to and from OpenCL devices at the speed of the link")
+
+option(CLFERRY_BUILD_COMMAND "Build the clferry command, the examples and the benchmarks"
+       ${PROJECT_IS_TOP_LEVEL})
+option(CLFERRY_BUILD_TESTS "Build the tests, which need cmocka" OFF)
+option(CLFERRY_WERROR "Treat warnings as errors" OFF)
+set(CLFERRY_SANITIZE "" CACHE STRING "A value for -fsanitize=, such as address,undefined")
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)
+endif()
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+# The same layout on every distribution, in the build tree as in the installed one.
+set(CMAKE_INSTALL_LIBDIR lib CACHE PATH "Where libraries are installed")
+include(GNUInstallDirs)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
+
+find_package(OpenCL REQUIRED)
+find_package(Threads REQUIRED)
+
+add_compile_options(-Wall -Wextra -Wshadow $<$<BOOL:${CLFERRY_WERROR}>:-Werror>)
+add_compile_definitions(_GNU_SOURCE CL_TARGET_OPENCL_VERSION=300 CL_USE_DEPRECATED_OPENCL_1_2_APIS
+                        CLFERRY_VERSION="${PROJECT_VERSION}")
+if(CLFERRY_SANITIZE)
+  add_compile_options(-fsanitize=${CLFERRY_SANITIZE} -fno-sanitize-recover=all
+                      -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${CLFERRY_SANITIZE})
+endif()
+
+add_subdirectory(src)
+include(cmake/Package.cmake)
+
+if(CLFERRY_BUILD_COMMAND)
+  add_subdirectory(examples)
+  add_subdirectory(bench)
+endif()
+if(CLFERRY_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

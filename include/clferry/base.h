@@ -1,0 +1,38 @@
+/* The version and errors. */
+#ifndef CLFERRY_BASE_H
+#define CLFERRY_BASE_H
+
+#include <CL/cl.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define CLF_VERSION_MAJOR 0
+#define CLF_VERSION_MINOR 1
+#define CLF_VERSION_PATCH 0
+
+#ifdef __cplusplus
+#define CLF_LINKAGE extern "C"
+#else
+#define CLF_LINKAGE
+#endif
+
+#ifdef __GNUC__
+#define CLF_API CLF_LINKAGE __attribute__((visibility("default")))
+#else
+#define CLF_API CLF_LINKAGE
+#endif
+
+/* The time ran out first. Every other code that the library returns is one of OpenCL's. */
+#define CLF_TIMEOUT (-7000)
+
+/* The version of the library that is running, such as "0.1.0". */
+CLF_API const char *clf_version(void);
+
+/* This thread's last failure, as a sentence; empty if there was none. A call that succeeds leaves
+ * it alone. The text is valid until this thread's next clferry call. */
+CLF_API const char *clf_last_error(void);
+
+/* The name of a code, such as "CL_INVALID_VALUE". Never NULL. */
+CLF_API const char *clf_error_name(cl_int code);
+
+#endif

@@ -1,0 +1,36 @@
+function(sources_of variable)
+  list(TRANSFORM ARGN APPEND "/*.c" OUTPUT_VARIABLE patterns)
+  file(GLOB files CONFIGURE_DEPENDS ${patterns})
+  set(${variable} ${files} PARENT_SCOPE)
+endfunction()
+
+# The engine names no OpenCL symbol: it calls through a table.
+sources_of(engine_sources core memory copy)
+add_library(clferry_engine OBJECT ${engine_sources})
+target_include_directories(clferry_engine PUBLIC . ../include ${OpenCL_INCLUDE_DIRS})
+target_link_libraries(clferry_engine PUBLIC Threads::Threads)
+
+add_library(clferry SHARED linked.c)
+add_library(clferry::clferry ALIAS clferry)
+target_link_libraries(clferry PUBLIC OpenCL::OpenCL PRIVATE clferry_engine)
+target_include_directories(clferry PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                                          $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+# nodelete: the driver may still hold one of our callbacks, and fork handlers cannot be removed.
+set(version_script ${CMAKE_CURRENT_SOURCE_DIR}/libclferry.map)
+target_link_options(clferry PRIVATE LINKER:--version-script=${version_script} LINKER:-z,nodelete)
+set_target_properties(clferry PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0
+                                         LINK_DEPENDS ${version_script})
+
+# The library with its insides showing, for the command and the tests.
+add_library(clferry_internal STATIC EXCLUDE_FROM_ALL linked.c)
+target_link_libraries(clferry_internal PUBLIC clferry_engine OpenCL::OpenCL)
+
+if(NOT CLFERRY_BUILD_COMMAND)
+  return()
+endif()
+
+sources_of(measure_sources result measure)
+add_library(clferry_measure STATIC ${measure_sources})
+target_link_libraries(clferry_measure PUBLIC clferry_internal m)
+
+add_subdirectory(cli)

@@ -1,0 +1,83 @@
+/* Which route is fastest, learnt from the program's own copies. It calls no OpenCL and reads no
+ * clock. Each direction, kind and power of two in size holds a contest of its own. */
+#ifndef CLFERRY_COPY_CHOOSER_H
+#define CLFERRY_COPY_CHOOSER_H
+
+#include "copy/request.h"
+
+#define CLFI_SMALLEST_COPY ((size_t)256 << 10)
+
+/* Staging has two routes, since the better kind of store depends on the host's caches. */
+typedef enum {
+    CLFI_ROUTE_DRIVER,
+    CLFI_ROUTE_STAGED_STREAMING,
+    CLFI_ROUTE_STAGED_CACHED,
+    CLFI_ROUTE_MAPPED,
+    CLFI_ROUTES
+} clfi_route;
+
+static inline bool clfi_route_is_staged(clfi_route route)
+{
+    return route == CLFI_ROUTE_STAGED_STREAMING || route == CLFI_ROUTE_STAGED_CACHED;
+}
+
+enum { CLFI_SAMPLES = 5, CLFI_CONTEST_SIZES = 13 };
+
+typedef struct {
+    float ns_per_byte[CLFI_SAMPLES]; /* the latest first */
+    unsigned char count;
+    unsigned char losses; /* trials lost in a row */
+} clfi_timings;
+
+typedef struct {
+    clfi_timings routes[CLFI_ROUTES];
+    clfi_timings driver_hold; /* how long a non-blocking call keeps its caller */
+    clfi_route champion, challenger;
+    unsigned trial_runs_left;
+    size_t trial_bytes;
+    double prepaid_ns_per_byte;
+    double allowance_ns; /* for trials: a share of the time spent, less what they have cost */
+    uint64_t copies;
+} clfi_contest;
+
+typedef struct {
+    pthread_mutex_t lock;
+    bool shares_host_memory;
+    clfi_contest contests[CLFI_DIRECTIONS][CLFI_KINDS][CLFI_CONTEST_SIZES];
+} clfi_chooser;
+
+typedef struct {
+    clfi_direction direction;
+    clfi_kind kind;
+    size_t bytes; /* at least CLFI_SMALLEST_COPY */
+    bool can_map;
+    bool can_hold; /* false: ours must be done before the driver's call would have returned */
+    unsigned threads;
+} clfi_question;
+
+typedef struct {
+    clfi_route route;
+    clfi_route trial_route;
+    size_t trial_bytes; /* the end of the copy, or all of it, takes trial_route; 0: no trial */
+    bool time_driver;   /* worth timing if it goes to the driver whole */
+    int64_t saving_ns;  /* what `route` is expected to save over the driver */
+} clfi_plan;
+
+/* `chooser` starts zeroed. */
+void clfi_chooser_init(clfi_chooser *chooser, bool shares_host_memory);
+void clfi_chooser_finish(clfi_chooser *chooser);
+
+/* Where to start, before anything has been measured. */
+clfi_route clfi_likely_staged_route(clfi_direction direction, size_t bytes);
+
+clfi_plan clfi_chooser_plan(clfi_chooser *chooser, const clfi_question *question);
+
+/* Reports that `bytes` of the copy took `ns` by `route`. */
+void clfi_chooser_record(clfi_chooser *chooser, const clfi_question *question, clfi_route route,
+                         size_t bytes, uint64_t ns);
+void clfi_chooser_record_hold(clfi_chooser *chooser, const clfi_question *question, uint64_t ns);
+/* Reports that a route failed, or could not be taken. */
+void clfi_chooser_record_failure(clfi_chooser *chooser, const clfi_question *question,
+                                 clfi_route route);
+
+#endif

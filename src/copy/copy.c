@@ -1,0 +1,291 @@
+/* The life of one copy: inspect it, plan it, get ready, wait for its turn, move it. At any point
+ * it can be handed to the driver whole, since moving the same bytes twice does no harm. */
+#include "copy/copier.h"
+#include "copy/inspect.h"
+#include "copy/paths.h"
+#include "core/error.h"
+#include "core/wait.h"
+
+#define PATIENCE MILLISECOND
+#define PATIENCE_WHEN_FORCED (20 * MILLISECOND)
+/* Below this, a mapped copy fits the cache, and its reader is about to want it there. */
+#define STREAM_MAPPED_FROM (16 * MIB)
+/* A driver that is being timed is not waited for beyond this: 1 GB/s. */
+#define SLOWEST_NS_PER_BYTE 1
+
+typedef struct {
+    clf_ferry *ferry;
+    const clfi_request *request;
+    bool measured; /* the path is chosen by measurement, not forced */
+    clfi_inspection found;
+    clfi_question question;
+    clfi_plan plan;
+    clfi_leg leg;
+} job;
+
+static cl_int hand_to_driver(clf_ferry *ferry, const clfi_request *request, clf_reason reason,
+                             size_t bytes)
+{
+    cl_int status = clfi_request_enqueue(ferry->cl, request);
+    if (status == CL_SUCCESS) {
+        clfi_count_copy(&ferry->copier->counters, CLF_PATH_DRIVER, reason, bytes);
+        return CL_SUCCESS;
+    }
+    clfi_inspection found;
+    if (clfi_inspect(ferry, request, &found) == CLF_REASON_UNSURE)
+        return CLFI_FAIL(status, "%s was refused: %s", clfi_request_name(request), found.doubt);
+    return CLFI_FAIL(status, "%s failed in the driver", clfi_request_name(request));
+}
+
+static cl_int give_up(job *j, clf_reason reason)
+{
+    return hand_to_driver(j->ferry, j->request, reason, j->question.bytes);
+}
+
+/* ---- Planning ---- */
+
+static clfi_ring *ring_of(const job *j)
+{
+    return &j->ferry->copier->rings[j->request->direction];
+}
+
+static clf_reason missing_ring(const job *j)
+{
+    if (ring_of(j)->slot_count > 0)
+        return CLF_REASON_NONE;
+    return ring_of(j)->pinning_failed ? CLF_REASON_NO_PINNED_MEMORY : CLF_REASON_NOT_YET_PAID;
+}
+
+static clf_reason plan_forced(job *j)
+{
+    if (j->ferry->params.path == CLF_PATH_MAPPED) {
+        j->plan.route = CLFI_ROUTE_MAPPED;
+        return j->question.can_map ? CLF_REASON_NONE : CLF_REASON_UNSURE;
+    }
+    j->plan.route = clfi_likely_staged_route(j->question.direction, j->question.bytes);
+    clfi_ring_grow(ring_of(j), j->question.bytes + CLFI_SLOT_BYTES,
+                   clfi_copier_numa_node(j->ferry));
+    return missing_ring(j);
+}
+
+/* Returns why the copy goes to the driver whole, if it does. */
+static clf_reason plan_measured(job *j)
+{
+    clfi_chooser *chooser = &j->ferry->copier->chooser;
+    clfi_plan *plan = &j->plan;
+    j->question.threads = clfi_workers_thread_limit();
+    *plan = clfi_chooser_plan(chooser, &j->question);
+
+    if (plan->trial_bytes > 0 && clfi_route_is_staged(plan->trial_route) &&
+        ring_of(j)->slot_count == 0) {
+        clfi_chooser_record_failure(chooser, &j->question, plan->trial_route);
+        plan->trial_bytes = 0;
+    }
+    if (plan->trial_bytes == j->question.bytes) {
+        plan->route = plan->trial_route;
+        plan->time_driver = true;
+    } else if (clfi_route_is_staged(plan->route)) {
+        if (clfi_ring_save(ring_of(j), plan->saving_ns))
+            clfi_ring_spend_savings(ring_of(j), clfi_copier_numa_node(j->ferry));
+        return missing_ring(j);
+    }
+    bool sliced = plan->trial_bytes > 0 && plan->trial_bytes < j->question.bytes;
+    if (plan->route != CLFI_ROUTE_DRIVER || sliced)
+        return CLF_REASON_NONE;
+    return j->question.can_hold ? CLF_REASON_FASTER : CLF_REASON_WOULD_HOLD;
+}
+
+/* ---- Waiting for the copy's turn ---- */
+
+static clfi_gate_state wait_for_turn(job *j, cl_event *marker)
+{
+    uint64_t patience = j->measured ? PATIENCE : PATIENCE_WHEN_FORCED;
+    if (j->request->blocking)
+        patience = CLF_WAIT_FOREVER;
+    else if (j->measured && !j->question.can_hold)
+        patience = min_size(patience, (uint64_t)j->plan.saving_ns);
+    return clfi_gate_wait(&j->ferry->copier->gate, j->ferry, j->request, j->found.out_of_order,
+                          patience, marker);
+}
+
+static cl_int turned_away(job *j, clfi_gate_state state)
+{
+    if (state == CLFI_GATE_DEPENDENCY_FAILED)
+        return CLFI_FAIL(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST,
+                         "%s did not run: an event in its wait list failed",
+                         clfi_request_name(j->request));
+    return give_up(j, state == CLFI_GATE_SHUT ? CLF_REASON_DEPENDENCIES : CLF_REASON_FAILED);
+}
+
+/* ---- The driver's path, timed ---- */
+
+static cl_int time_drivers_hold(job *j, clf_reason reason)
+{
+    uint64_t start = clfi_now_ns();
+    cl_int status = give_up(j, reason);
+    if (status == CL_SUCCESS)
+        clfi_chooser_record_hold(&j->ferry->copier->chooser, &j->question, clfi_now_ns() - start);
+    return status;
+}
+
+static cl_int time_drivers_copy(job *j, clf_reason reason)
+{
+    cl_event marker;
+    clfi_gate_state state = wait_for_turn(j, &marker);
+    if (state != CLFI_GATE_OPEN)
+        return turned_away(j, state);
+    j->ferry->cl->clReleaseEvent(marker);
+
+    /* A non-blocking call stays one: another thread may just have blocked the queue. */
+    clfi_request request = *j->request;
+    cl_event copied = NULL;
+    if (!request.blocking && !request.event)
+        request.event = &copied;
+    uint64_t start = clfi_now_ns();
+    cl_int status = hand_to_driver(j->ferry, &request, reason, j->question.bytes);
+    if (status != CL_SUCCESS)
+        return status;
+    if (!request.blocking)
+        clfi_wait(j->ferry->cl, 1, request.event, CLF_WAIT_SPIN,
+                  PATIENCE + j->question.bytes * SLOWEST_NS_PER_BYTE);
+    clfi_chooser_record(&j->ferry->copier->chooser, &j->question, CLFI_ROUTE_DRIVER,
+                        j->question.bytes, clfi_now_ns() - start);
+    j->ferry->copier->counters.trials += j->plan.trial_bytes > 0;
+    if (copied)
+        j->ferry->cl->clReleaseEvent(copied);
+    return CL_SUCCESS;
+}
+
+/* ---- Our paths ---- */
+
+/* The driver's call on part of a copy, while another route is tried on the rest. */
+static cl_int copy_by_driver(const clfi_leg *leg)
+{
+    cl_int status = CL_SUCCESS;
+    for (size_t done = 0; status == CL_SUCCESS && done < leg->bytes;) {
+        clfi_box box = clfi_shape_next_box(leg->shape, leg->offset + done,
+                                           min_size(leg->bytes - done, CLFI_LARGEST_COMMAND));
+        status = clfi_shape_enqueue(leg->ferry->cl, leg->queue, leg->shape, &box, NULL, NULL);
+        done += clfi_box_bytes(&box);
+    }
+    return status;
+}
+
+static cl_int travel(job *j, clfi_route route, size_t offset, size_t bytes)
+{
+    bool streaming = route == CLFI_ROUTE_STAGED_STREAMING ||
+                     (route == CLFI_ROUTE_MAPPED && j->question.bytes >= STREAM_MAPPED_FROM);
+    clfi_leg *leg = &j->leg;
+    leg->offset = offset;
+    leg->bytes = bytes;
+    leg->streamer = streaming ? clfi_streamer_best() : NULL;
+
+    uint64_t start = clfi_now_ns();
+    cl_int status;
+    if (route == CLFI_ROUTE_DRIVER)
+        status = copy_by_driver(leg);
+    else if (route == CLFI_ROUTE_MAPPED)
+        status = clfi_copy_mapped(leg);
+    else
+        status = clfi_copy_staged(leg, ring_of(j));
+
+    clfi_chooser *chooser = &j->ferry->copier->chooser;
+    if (j->measured && status == CL_SUCCESS)
+        clfi_chooser_record(chooser, &j->question, route, bytes, clfi_now_ns() - start);
+    else if (j->measured)
+        clfi_chooser_record_failure(chooser, &j->question, route);
+    return status;
+}
+
+static cl_int travel_as_planned(job *j)
+{
+    const clfi_shape *shape = &j->found.shape;
+    size_t trial_at = shape->bytes - j->plan.trial_bytes;
+    trial_at -= trial_at % shape->element_bytes;
+    cl_int status = trial_at > 0 ? travel(j, j->plan.route, 0, trial_at) : CL_SUCCESS;
+    if (status == CL_SUCCESS && trial_at < shape->bytes)
+        status = travel(j, j->plan.trial_route, trial_at, shape->bytes - trial_at);
+    return status;
+}
+
+static void count_own(job *j)
+{
+    clfi_counters *counters = &j->ferry->copier->counters;
+    size_t bytes = j->question.bytes;
+    counters->trials += j->plan.trial_bytes > 0;
+    if (j->plan.route == CLFI_ROUTE_DRIVER)
+        clfi_count_copy(counters, CLF_PATH_DRIVER, CLF_REASON_FASTER, bytes);
+    else
+        clfi_count_copy(counters,
+                        j->plan.route == CLFI_ROUTE_MAPPED ? CLF_PATH_MAPPED : CLF_PATH_STAGED,
+                        CLF_REASON_NONE, bytes);
+}
+
+static cl_int take_own_path(job *j)
+{
+    clf_ferry *ferry = j->ferry;
+    j->leg = (clfi_leg){.ferry = ferry,
+                        .shape = &j->found.shape,
+                        .demand = {clfi_workers_start_for(j->question.bytes),
+                                   ferry->params.wait_mode, clfi_copier_numa_node(ferry)}};
+    if (clfi_ferry_queue(ferry, (clfi_queue_role)j->request->direction, &j->leg.queue) !=
+        CL_SUCCESS)
+        return give_up(j, CLF_REASON_FAILED);
+    clfi_workers_wake(&j->leg.demand);
+
+    cl_event marker;
+    clfi_gate_state state = wait_for_turn(j, &marker);
+    if (state != CLFI_GATE_OPEN)
+        return turned_away(j, state);
+    cl_int status = travel_as_planned(j);
+    if (status == CL_SUCCESS && j->request->event)
+        *j->request->event = marker;
+    else
+        ferry->cl->clReleaseEvent(marker);
+    if (status != CL_SUCCESS)
+        return give_up(j, CLF_REASON_FAILED);
+    count_own(j);
+    return CL_SUCCESS;
+}
+
+static cl_int copy_large(clf_ferry *ferry, const clfi_request *request, size_t bytes)
+{
+    job j = {.ferry = ferry, .request = request, .measured = ferry->params.path == CLF_PATH_AUTO};
+    clf_reason reason = clfi_inspect(ferry, request, &j.found);
+    if (reason != CLF_REASON_NONE)
+        return hand_to_driver(ferry, request, reason, bytes);
+
+    j.question = (clfi_question){
+        .direction = request->direction,
+        .kind = request->kind,
+        .bytes = j.found.shape.bytes,
+        .can_map = clfi_can_map(ferry, &j.found.shape),
+        .can_hold = request->blocking || (ferry->params.flags & CLF_HOLD_NON_BLOCKING),
+    };
+    reason = j.measured ? plan_measured(&j) : plan_forced(&j);
+    if (reason == CLF_REASON_NONE)
+        return take_own_path(&j);
+    if (j.measured && !j.question.can_hold)
+        return time_drivers_hold(&j, reason);
+    return j.plan.time_driver ? time_drivers_copy(&j, reason) : give_up(&j, reason);
+}
+
+cl_int clfi_copy(clf_ferry *ferry, const clfi_request *request)
+{
+    if (!ferry)
+        return CLFI_FAIL(CL_INVALID_VALUE, "the ferry is NULL");
+    size_t bytes = clfi_request_bytes(ferry->cl, request);
+    if (bytes < CLFI_SMALLEST_COPY)
+        return hand_to_driver(ferry, request, CLF_REASON_SMALL, bytes);
+    if (ferry->params.path == CLF_PATH_DRIVER)
+        return hand_to_driver(ferry, request, CLF_REASON_FORCED, bytes);
+    if (clfi_ferry_is_inherited(ferry))
+        return hand_to_driver(ferry, request, CLF_REASON_UNSURE, bytes);
+
+    clfi_saved_error before;
+    clfi_error_save(&before);
+    cl_int status = copy_large(ferry, request, bytes);
+    if (status == CL_SUCCESS)
+        clfi_error_restore(&before);
+    return status;
+}

@@ -1,0 +1,83 @@
+#include "copy/counters.h"
+
+#include <clferry/engine.h>
+#include <stdio.h>
+
+#include "copy/copier.h"
+#include "copy/workers.h"
+#include "core/budget.h"
+#include "core/error.h"
+#include "core/sized.h"
+
+static _Thread_local clf_copy_info last_copy;
+
+void clfi_count_copy(clfi_counters *counters, clf_path path, clf_reason reason, size_t bytes)
+{
+    clfi_tally *tally = &counters->driver[reason];
+    if (path != CLF_PATH_DRIVER)
+        tally = path == CLF_PATH_STAGED ? &counters->staged : &counters->mapped;
+    atomic_fetch_add_explicit(&tally->copies, 1, memory_order_relaxed);
+    atomic_fetch_add_explicit(&tally->bytes, bytes, memory_order_relaxed);
+    last_copy = (clf_copy_info){.path = path, .reason = reason, .bytes = bytes};
+}
+
+cl_int clf_last_copy(clf_copy_info *info)
+{
+    return clfi_sized_write("clf_copy_info", &last_copy, sizeof last_copy, info);
+}
+
+cl_int clf_get_counters(clf_ferry *ferry, clf_counters *counters)
+{
+    if (!ferry)
+        return CLFI_FAIL(CL_INVALID_VALUE, "the ferry is NULL");
+    const clfi_copier *copier = ferry->copier;
+    const clfi_counters *live = &copier->counters;
+    clf_counters now = {
+        .staged_copies = live->staged.copies,
+        .staged_bytes = live->staged.bytes,
+        .mapped_copies = live->mapped.copies,
+        .mapped_bytes = live->mapped.bytes,
+        .trial_copies = live->trials,
+        .pin_failures = ferry->pin_failures,
+        .upload_ring_bytes = copier->rings[CLFI_UPLOAD].slot_count * CLFI_SLOT_BYTES,
+        .download_ring_bytes = copier->rings[CLFI_DOWNLOAD].slot_count * CLFI_SLOT_BYTES,
+    };
+    for (clf_reason reason = 0; reason < CLF_REASON_CAPACITY; reason++) {
+        now.driver_copies += now.driver_copies_by_reason[reason] = live->driver[reason].copies;
+        now.driver_bytes += now.driver_bytes_by_reason[reason] = live->driver[reason].bytes;
+    }
+    return clfi_sized_write("clf_counters", &now, sizeof now, counters);
+}
+
+const char *clf_reason_text(clf_reason reason)
+{
+    static const char *const texts[] = {
+        [CLF_REASON_NONE] = "not handed to the driver",
+        [CLF_REASON_SMALL] = "under 256 KiB",
+        [CLF_REASON_PINNED] = "pinned already",
+        [CLF_REASON_FORCED] = "the driver's path was asked for",
+        [CLF_REASON_FASTER] = "the driver is fastest, or was being timed",
+        [CLF_REASON_NOT_YET_PAID] = "too little copied so far to pay for pinning",
+        [CLF_REASON_NO_PINNED_MEMORY] = "no memory could be pinned",
+        [CLF_REASON_DEPENDENCIES] = "non-blocking, behind unfinished work",
+        [CLF_REASON_WOULD_HOLD] = "non-blocking, and the driver returns sooner",
+        [CLF_REASON_PROFILING] = "an event on a profiling queue",
+        [CLF_REASON_HOST_PTR] = "a CL_MEM_USE_HOST_PTR object",
+        [CLF_REASON_UNSURE] = "arguments best left to the driver",
+        [CLF_REASON_FAILED] = "clferry's path failed",
+    };
+    return reason < COUNT_OF(texts) ? texts[reason] : "an unknown reason";
+}
+
+cl_int clf_engine_get_info(clf_engine_info *info)
+{
+    clf_engine_info now = {
+        .thread_limit = clfi_workers_thread_limit(),
+        .workers = clfi_workers_started(),
+        .worker_start_failures = clfi_workers_start_failures(),
+        .pinned_budget_bytes = clfi_budget_limit(),
+        .pinned_bytes = clfi_budget_used(),
+    };
+    snprintf(now.vector_copy, sizeof now.vector_copy, "%s", clfi_streamer_best()->name);
+    return clfi_sized_write("clf_engine_info", &now, sizeof now, info);
+}

@@ -1,0 +1,18 @@
+/* Whether a request may leave the driver's path. It may only if it is valid beyond doubt. The rest
+ * goes to the driver, so error codes are always the driver's own, and come before any byte moves.
+ */
+#ifndef CLFERRY_COPY_INSPECT_H
+#define CLFERRY_COPY_INSPECT_H
+
+#include "copy/shape.h"
+
+typedef struct {
+    clfi_shape shape;
+    bool out_of_order;
+    const char *doubt; /* with CLF_REASON_UNSURE: what is wrong, for a message */
+} clfi_inspection;
+
+/* CLF_REASON_NONE, or why the driver must have it. */
+clf_reason clfi_inspect(clf_ferry *ferry, const clfi_request *request, clfi_inspection *found);
+
+#endif

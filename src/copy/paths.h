@@ -1,0 +1,25 @@
+/* The ways to move a packed range of a copy, once its turn has come. Each works on a queue of the
+ * ferry's own, and leaves nothing in flight when it returns, even after a failure. */
+#ifndef CLFERRY_COPY_PATHS_H
+#define CLFERRY_COPY_PATHS_H
+
+#include "copy/ring.h"
+#include "copy/shape.h"
+#include "copy/workers.h"
+
+typedef struct {
+    clf_ferry *ferry;
+    cl_command_queue queue;
+    const clfi_shape *shape;
+    size_t offset, bytes; /* multiples of the element's size */
+    clfi_demand demand;
+    const clfi_streamer *streamer;
+} clfi_leg;
+
+/* The ring must have a slot. */
+cl_int clfi_copy_staged(const clfi_leg *leg, clfi_ring *ring);
+
+bool clfi_can_map(const clf_ferry *ferry, const clfi_shape *shape);
+cl_int clfi_copy_mapped(const clfi_leg *leg);
+
+#endif

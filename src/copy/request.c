@@ -1,0 +1,46 @@
+#include "copy/request.h"
+
+/* A read and its write take the same arguments, apart from a const. */
+#define READ_OR_WRITE(suffix, ...)                                                                 \
+    (r->direction == CLFI_UPLOAD                                                                   \
+         ? cl->clEnqueueWrite##suffix(r->queue, r->object, r->blocking, __VA_ARGS__, r->host,      \
+                                      r->wait_count, r->wait_list, r->event)                       \
+         : cl->clEnqueueRead##suffix(r->queue, r->object, r->blocking, __VA_ARGS__, r->host,       \
+                                     r->wait_count, r->wait_list, r->event))
+
+cl_int clfi_request_enqueue(const clfi_opencl *cl, const clfi_request *request)
+{
+    const clfi_request *r = request;
+    if (r->kind == CLFI_BUFFER)
+        return READ_OR_WRITE(Buffer, r->offset, r->size);
+    if (r->kind == CLFI_RECT)
+        return READ_OR_WRITE(BufferRect, r->origin, r->host_origin, r->region, r->device_row_pitch,
+                             r->device_slice_pitch, r->host_row_pitch, r->host_slice_pitch);
+    return READ_OR_WRITE(Image, r->origin, r->region, r->host_row_pitch, r->host_slice_pitch);
+}
+
+const char *clfi_request_name(const clfi_request *request)
+{
+    static const char *const names[CLFI_KINDS][CLFI_DIRECTIONS] = {
+        {"clEnqueueWriteBuffer", "clEnqueueReadBuffer"},
+        {"clEnqueueWriteBufferRect", "clEnqueueReadBufferRect"},
+        {"clEnqueueWriteImage", "clEnqueueReadImage"},
+    };
+    return names[request->kind][request->direction];
+}
+
+size_t clfi_request_bytes(const clfi_opencl *cl, const clfi_request *request)
+{
+    if (request->kind == CLFI_BUFFER)
+        return request->size;
+    if (!request->region || !request->object)
+        return 0;
+    size_t bytes = 1;
+    if (request->kind == CLFI_IMAGE && cl->clGetImageInfo(request->object, CL_IMAGE_ELEMENT_SIZE,
+                                                          sizeof bytes, &bytes, NULL) != CL_SUCCESS)
+        return 0;
+    for (int axis = 0; axis < 3; axis++)
+        if (__builtin_mul_overflow(bytes, request->region[axis], &bytes))
+            return 0;
+    return bytes;
+}

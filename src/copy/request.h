@@ -1,0 +1,34 @@
+/* One of OpenCL's reads and writes, with its arguments as they were given: nothing is checked. */
+#ifndef CLFERRY_COPY_REQUEST_H
+#define CLFERRY_COPY_REQUEST_H
+
+#include "core/ferry.h"
+
+typedef enum { CLFI_BUFFER, CLFI_RECT, CLFI_IMAGE, CLFI_KINDS } clfi_kind;
+
+typedef struct {
+    clfi_kind kind;
+    clfi_direction direction;
+    cl_command_queue queue;
+    cl_mem object;
+    cl_bool blocking;
+    size_t offset, size;                         /* of a buffer */
+    const size_t *origin, *host_origin, *region; /* of a rect or an image */
+    size_t device_row_pitch, device_slice_pitch; /* of a rect */
+    size_t host_row_pitch, host_slice_pitch;
+    void *host;
+    cl_uint wait_count;
+    const cl_event *wait_list;
+    cl_event *event;
+} clfi_request;
+
+/* Makes the driver's own call. */
+cl_int clfi_request_enqueue(const clfi_opencl *cl, const clfi_request *request);
+
+/* Such as "clEnqueueWriteBuffer". */
+const char *clfi_request_name(const clfi_request *request);
+
+/* How many bytes it moves; 0 if that cannot be told. */
+size_t clfi_request_bytes(const clfi_opencl *cl, const clfi_request *request);
+
+#endif

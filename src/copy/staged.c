@@ -1,0 +1,193 @@
+/* A staged copy is a stream of chunks, each of which passes two stages in its place in the ring.
+ * An upload is first filled by the workers and then sent by DMA; a download is the reverse. The
+ * calling thread starts the stages, and polls for their ends. */
+#include "copy/paths.h"
+
+#include "core/wait.h"
+
+enum { CHUNKS_IN_FLIGHT = 32, CHUNKS_A_COPY = 4, CHUNKS_A_RING = 4 };
+
+typedef enum { HOST_STAGE, DMA_STAGE } stage;
+
+typedef struct {
+    clfi_batch batch;
+    clfi_box box;
+    clfi_slot *slot;
+    char *staging;
+    cl_event dma;
+} chunk;
+
+typedef struct {
+    chunk chunks[CHUNKS_IN_FLIGHT];
+    size_t opened, advanced, retired; /* chunks that began stage one, began stage two, ended */
+    const clfi_leg *leg;
+    clfi_shape shape;
+    clfi_ring *ring;
+    stage first, second;
+    size_t opened_bytes;
+    clfi_slot *filling;
+    unsigned slots_held;
+    cl_int status;
+} flow;
+
+static chunk *chunk_at(flow *f, size_t index)
+{
+    return &f->chunks[index % CHUNKS_IN_FLIGHT];
+}
+
+static void begin_stage(flow *f, chunk *c, stage which)
+{
+    const clfi_opencl *cl = f->leg->ferry->cl;
+    if (which == HOST_STAGE) {
+        clfi_workers_submit(&c->batch, &f->leg->demand);
+        return;
+    }
+    cl_event dma = NULL;
+    f->status = clfi_shape_enqueue(cl, f->leg->queue, &f->shape, &c->box, c->staging, &dma);
+    if (f->status == CL_SUCCESS) {
+        c->dma = dma;
+        f->status = cl->clFlush(f->leg->queue);
+    }
+}
+
+static bool stage_ended(flow *f, chunk *c, stage which)
+{
+    const clfi_opencl *cl = f->leg->ferry->cl;
+    if (which == HOST_STAGE)
+        return clfi_batch_done(&c->batch);
+    if (!clfi_event_ended(cl, c->dma, &f->status) || f->status != CL_SUCCESS)
+        return false;
+    cl->clReleaseEvent(c->dma);
+    c->dma = NULL;
+    return true;
+}
+
+static void let_go(flow *f, clfi_slot *slot)
+{
+    if (--slot->holds == 0) {
+        clfi_ring_return(f->ring, slot);
+        f->slots_held--;
+    }
+}
+
+static void stop_filling(flow *f)
+{
+    if (f->filling)
+        let_go(f, f->filling);
+    f->filling = NULL;
+}
+
+/* The link idles while the host works on an upload's first chunk, and on a download's last. So
+ * chunks are small there, and double towards the middle. */
+static size_t wanted_chunk_bytes(const flow *f)
+{
+    size_t left = f->leg->bytes - f->opened_bytes;
+    size_t largest = min_size(f->leg->bytes / CHUNKS_A_COPY,
+                              f->ring->slot_count * CLFI_SLOT_BYTES / CHUNKS_A_RING);
+    size_t ramp = f->first == HOST_STAGE ? f->opened_bytes : left / 2;
+    size_t wanted = round_up(max_size(min_size(ramp, largest), CLFI_SMALLEST_CHUNK), 4 * KIB);
+    return left < wanted + CLFI_SMALLEST_CHUNK / 2 ? left : wanted;
+}
+
+static bool try_open(flow *f)
+{
+    if (f->opened_bytes == f->leg->bytes || f->opened - f->retired == CHUNKS_IN_FLIGHT)
+        return false;
+    if (!f->filling) {
+        f->filling = clfi_ring_take(f->ring, f->slots_held);
+        if (!f->filling)
+            return false;
+        f->filling->holds = 1;
+        f->slots_held++;
+    }
+    clfi_slot *slot = f->filling;
+    size_t offset = f->leg->offset + f->opened_bytes;
+    chunk *c = chunk_at(f, f->opened++);
+    c->box = clfi_shape_next_box(&f->shape, offset,
+                                 min_size(wanted_chunk_bytes(f), clfi_slot_room(slot)));
+    size_t bytes = clfi_box_bytes(&c->box);
+    c->slot = slot;
+    c->staging = slot->pinned.memory + slot->used;
+    c->dma = NULL;
+    c->batch.move = clfi_shape_move(&f->shape, offset, bytes, clfi_layout_linear(c->staging, bytes),
+                                    f->leg->streamer);
+    atomic_init(&c->batch.pieces_left, 0);
+
+    slot->holds++;
+    slot->used += round_up(bytes, 4 * KIB);
+    f->opened_bytes += bytes;
+    if (clfi_slot_room(slot) == 0)
+        stop_filling(f);
+    begin_stage(f, c, f->first);
+    return true;
+}
+
+static bool try_advance(flow *f)
+{
+    if (f->advanced == f->opened || !stage_ended(f, chunk_at(f, f->advanced), f->first))
+        return false;
+    begin_stage(f, chunk_at(f, f->advanced++), f->second);
+    return true;
+}
+
+static bool try_retire(flow *f)
+{
+    if (f->retired == f->advanced || !stage_ended(f, chunk_at(f, f->retired), f->second))
+        return false;
+    let_go(f, chunk_at(f, f->retired++)->slot);
+    return true;
+}
+
+/* A slot may be reused only when neither a worker nor the DMA can still touch it. */
+static void abandon(flow *f)
+{
+    const clfi_opencl *cl = f->leg->ferry->cl;
+    cl->clFinish(f->leg->queue);
+    for (; f->retired < f->opened; f->retired++) {
+        chunk *c = chunk_at(f, f->retired);
+        clfi_workers_finish(&c->batch, f->leg->demand.wait_mode);
+        if (c->dma)
+            cl->clReleaseEvent(c->dma);
+        let_go(f, c->slot);
+    }
+}
+
+static bool step(flow *f)
+{
+    if (try_advance(f) || f->status != CL_SUCCESS)
+        return true;
+    return try_open(f) || try_retire(f);
+}
+
+cl_int clfi_copy_staged(const clfi_leg *leg, clfi_ring *ring)
+{
+    bool upload = leg->shape->direction == CLFI_UPLOAD;
+    flow f; /* its 8 KiB of chunks are set as they are opened */
+    f.opened = f.advanced = f.retired = f.opened_bytes = f.slots_held = 0;
+    f.leg = leg;
+    f.shape = clfi_shape_flattened(leg->shape);
+    f.ring = ring;
+    f.first = upload ? HOST_STAGE : DMA_STAGE;
+    f.second = upload ? DMA_STAGE : HOST_STAGE;
+    f.filling = NULL;
+    f.status = CL_SUCCESS;
+
+    ring->copies++;
+    uint64_t idle_since = 0;
+    while (f.status == CL_SUCCESS && (f.opened_bytes < leg->bytes || f.retired < f.opened)) {
+        if (step(&f)) {
+            idle_since = 0;
+            continue;
+        }
+        uint64_t now = clfi_now_ns();
+        if (idle_since == 0)
+            idle_since = now;
+        if (clfi_workers_help_or_pause(leg->demand.wait_mode, now - idle_since))
+            idle_since = 0;
+    }
+    if (f.status != CL_SUCCESS)
+        abandon(&f);
+    stop_filling(&f);
+    ring->copies--;
+    return f.status;
+}

@@ -1,0 +1,30 @@
+/* Copies with streaming stores, which pass the cache by and do not read the destination first. */
+#ifndef CLFERRY_COPY_STREAM_H
+#define CLFERRY_COPY_STREAM_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+typedef struct {
+    const char *name;
+    bool (*supported)(void);
+    /* Copies whole 64-byte lines, to a destination that is aligned to them. */
+    void (*copy_lines)(char *to, const char *from, size_t lines);
+} clfi_streamer;
+
+extern const clfi_streamer clfi_streamer_avx512, clfi_streamer_avx2, clfi_streamer_sse2;
+
+/* Those built for this architecture, widest first; NULL ends the list. */
+extern const clfi_streamer *const clfi_streamers[];
+
+/* The widest that this processor runs. */
+const clfi_streamer *clfi_streamer_best(void);
+
+/* Any size and alignment. Call clfi_stream_fence() before anyone else reads the bytes. */
+void clfi_stream(const clfi_streamer *streamer, char *to, const char *from, size_t bytes);
+void clfi_stream_fence(void);
+
+/* Hardware prefetchers stop at the end of a page; this distance carries them across. */
+enum { CLFI_PREFETCH_BYTES = 2048 };
+
+#endif

@@ -1,0 +1,57 @@
+/* The process's worker threads. They copy host memory and never call OpenCL. */
+#ifndef CLFERRY_COPY_WORKERS_H
+#define CLFERRY_COPY_WORKERS_H
+
+#include <clferry/wait.h>
+#include <stdatomic.h>
+
+#include "copy/move.h"
+#include "core/units.h"
+
+/* A move, cut into pieces that any thread may take. It must stay in place until it is done. */
+typedef struct {
+    clfi_move move;
+    size_t piece_bytes;
+    size_t first_ticket;
+    /* On a line of its own: every piece reads the above and writes this. */
+    _Alignas(CACHE_LINE) atomic_size_t pieces_left;
+} clfi_batch;
+
+/* What one copy asks of the workers. */
+typedef struct {
+    unsigned workers;
+    clf_wait_mode wait_mode;
+    int numa_node;
+} clfi_demand;
+
+/* Each ferry holds a reference, and the threads end with the last. */
+void clfi_workers_retain(void);
+void clfi_workers_release(void);
+
+/* The threads that a copy may use, its own included. */
+unsigned clfi_workers_thread_limit(void);
+unsigned clfi_workers_started(void);
+unsigned clfi_workers_start_failures(void);
+
+/* Starts as many workers as a copy of this size can keep busy, and says how many there are. */
+unsigned clfi_workers_start_for(size_t bytes);
+
+/* Wakes workers ahead of their work, which hides the 0.1 ms that waking takes. */
+void clfi_workers_wake(const clfi_demand *demand);
+
+void clfi_workers_submit(clfi_batch *batch, const clfi_demand *demand);
+
+static inline bool clfi_batch_done(clfi_batch *batch)
+{
+    return atomic_load_explicit(&batch->pieces_left, memory_order_acquire) == 0;
+}
+
+/* For a thread that has been waiting on its batches for `waited_ns`. It copies a piece itself if
+ * the workers are few, asleep or slow, so that batches end even with no worker at all; otherwise it
+ * pauses, and stays free to feed the DMA. Returns whether it copied. */
+bool clfi_workers_help_or_pause(clf_wait_mode mode, uint64_t waited_ns);
+
+/* Copies pieces until the batch is done. */
+void clfi_workers_finish(clfi_batch *batch, clf_wait_mode mode);
+
+#endif

@@ -1,0 +1,67 @@
+#include "core/budget.h"
+
+#include <clferry/engine.h>
+
+#include "core/host.h"
+#include "core/os.h"
+#include "core/settings.h"
+
+static _Atomic uint64_t limit_bytes = CLFI_UNSET_BUDGET;
+static _Atomic uint64_t used_bytes;
+
+void clf_engine_set_pinned_budget(uint64_t bytes)
+{
+    if (bytes == CLFI_UNSET_BUDGET)
+        bytes--;
+    limit_bytes = bytes ? bytes : CLFI_UNSET_BUDGET;
+}
+
+uint64_t clfi_budget_limit(void)
+{
+    uint64_t limit = limit_bytes;
+    if (limit != CLFI_UNSET_BUDGET)
+        return limit;
+    clfi_settings settings;
+    clfi_settings_read(&settings);
+    uint64_t by_default = settings.pinned_budget != CLFI_UNSET_BUDGET
+                              ? settings.pinned_budget
+                              : clfi_host_memory_bytes() / 4;
+    return atomic_compare_exchange_strong(&limit_bytes, &limit, by_default) ? by_default : limit;
+}
+
+uint64_t clfi_budget_used(void)
+{
+    return used_bytes;
+}
+
+static void forget_parents_memory(void)
+{
+    used_bytes = 0;
+}
+
+static void watch_forks(void)
+{
+    clfi_on_fork(forget_parents_memory);
+}
+
+bool clfi_budget_take(uint64_t bytes)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, watch_forks);
+    return clfi_take_within(&used_bytes, bytes, clfi_budget_limit());
+}
+
+void clfi_budget_return(uint64_t bytes)
+{
+    used_bytes -= bytes;
+}
+
+bool clfi_take_within(_Atomic uint64_t *used, uint64_t bytes, uint64_t limit)
+{
+    uint64_t before = *used;
+    do {
+        if (bytes > limit || before > limit - bytes)
+            return false;
+    } while (!atomic_compare_exchange_weak(used, &before, before + bytes));
+    return true;
+}

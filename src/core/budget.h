@@ -1,0 +1,18 @@
+/* The process's budget of pinned memory. */
+#ifndef CLFERRY_CORE_BUDGET_H
+#define CLFERRY_CORE_BUDGET_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+uint64_t clfi_budget_limit(void);
+uint64_t clfi_budget_used(void);
+
+/* False, and nothing taken, if the bytes do not fit. */
+bool clfi_budget_take(uint64_t bytes);
+void clfi_budget_return(uint64_t bytes);
+
+/* The same rule for any other count of bytes that threads share. */
+bool clfi_take_within(_Atomic uint64_t *used, uint64_t bytes, uint64_t limit);
+
+#endif

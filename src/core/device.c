@@ -1,0 +1,87 @@
+#include "core/device.h"
+
+#include <CL/cl_ext.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/error.h"
+
+/* Vendors' queries that the Khronos headers lack. */
+enum { NV_PCI_BUS = 0x4008, NV_PCI_SLOT = 0x4009, NV_PCI_DOMAIN = 0x400A, AMD_TOPOLOGY = 0x4037 };
+
+#define QUERY(name, field) cl->clGetDeviceInfo(device, name, sizeof(field), &(field), NULL)
+
+cl_int clfi_device_facts_read(const clfi_opencl *cl, cl_device_id device, clfi_device_facts *facts)
+{
+    cl_int status = QUERY(CL_DEVICE_TYPE, facts->type);
+    if (status == CL_SUCCESS)
+        status = QUERY(CL_DEVICE_GLOBAL_MEM_SIZE, facts->memory_bytes);
+    if (status == CL_SUCCESS)
+        status = QUERY(CL_DEVICE_MAX_MEM_ALLOC_SIZE, facts->max_allocation_bytes);
+    if (status != CL_SUCCESS)
+        return CLFI_FAIL(status, "the device does not answer queries");
+    /* Deprecated in OpenCL 2.0, so a refusal is no error. */
+    cl_bool unified = CL_FALSE;
+    QUERY(CL_DEVICE_HOST_UNIFIED_MEMORY, unified);
+    facts->shares_host_memory = unified || (facts->type & CL_DEVICE_TYPE_CPU);
+    return CL_SUCCESS;
+}
+
+bool clfi_device_has_extension(const clfi_opencl *cl, cl_device_id device, const char *extension)
+{
+    size_t size = 0;
+    if (cl->clGetDeviceInfo(device, CL_DEVICE_EXTENSIONS, 0, NULL, &size) != CL_SUCCESS)
+        return false;
+    char *list = calloc(size + 1, 1);
+    bool found = false;
+    if (list && cl->clGetDeviceInfo(device, CL_DEVICE_EXTENSIONS, size, list, NULL) == CL_SUCCESS)
+        for (char *rest = list, *name; !found && (name = strsep(&rest, " "));)
+            found = strcmp(name, extension) == 0;
+    free(list);
+    return found;
+}
+
+static bool ask_khronos(const clfi_opencl *cl, cl_device_id device,
+                        cl_device_pci_bus_info_khr *place)
+{
+    return clfi_device_has_extension(cl, device, "cl_khr_pci_bus_info") &&
+           QUERY(CL_DEVICE_PCI_BUS_INFO_KHR, *place) == CL_SUCCESS;
+}
+
+static bool ask_nvidia(const clfi_opencl *cl, cl_device_id device,
+                       cl_device_pci_bus_info_khr *place)
+{
+    cl_uint slot = 0;
+    if (!clfi_device_has_extension(cl, device, "cl_nv_device_attribute_query") ||
+        QUERY(NV_PCI_BUS, place->pci_bus) != CL_SUCCESS || QUERY(NV_PCI_SLOT, slot) != CL_SUCCESS)
+        return false;
+    QUERY(NV_PCI_DOMAIN, place->pci_domain);
+    place->pci_device = slot >> 3;
+    place->pci_function = slot & 7;
+    return true;
+}
+
+static bool ask_amd(const clfi_opencl *cl, cl_device_id device, cl_device_pci_bus_info_khr *place)
+{
+    struct {
+        cl_uint kind; /* 1 is PCIe */
+        cl_uchar unused[17], bus, device, function;
+    } topology;
+    if (!clfi_device_has_extension(cl, device, "cl_amd_device_attribute_query") ||
+        QUERY(AMD_TOPOLOGY, topology) != CL_SUCCESS || topology.kind != 1)
+        return false;
+    *place = (cl_device_pci_bus_info_khr){0, topology.bus, topology.device, topology.function};
+    return true;
+}
+
+clfi_pci_address clfi_device_pci_address(const clfi_opencl *cl, cl_device_id device)
+{
+    clfi_pci_address address = {""};
+    cl_device_pci_bus_info_khr place = {0};
+    if (ask_khronos(cl, device, &place) || ask_nvidia(cl, device, &place) ||
+        ask_amd(cl, device, &place))
+        snprintf(address.text, sizeof address.text, "%04x:%02x:%02x.%x", place.pci_domain,
+                 place.pci_bus & 0xff, place.pci_device & 0x1f, place.pci_function & 7);
+    return address;
+}

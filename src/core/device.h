@@ -1,0 +1,28 @@
+/* Facts about an OpenCL device. */
+#ifndef CLFERRY_CORE_DEVICE_H
+#define CLFERRY_CORE_DEVICE_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "core/opencl.h"
+
+typedef struct {
+    cl_device_type type;
+    bool shares_host_memory; /* a CPU or an integrated GPU: there is no link to cross */
+    uint64_t memory_bytes;
+    uint64_t max_allocation_bytes;
+} clfi_device_facts;
+
+cl_int clfi_device_facts_read(const clfi_opencl *cl, cl_device_id device, clfi_device_facts *facts);
+
+bool clfi_device_has_extension(const clfi_opencl *cl, cl_device_id device, const char *extension);
+
+typedef struct {
+    char text[24];
+} clfi_pci_address;
+
+/* Empty when the driver does not tell. */
+clfi_pci_address clfi_device_pci_address(const clfi_opencl *cl, cl_device_id device);
+
+#endif

@@ -1,0 +1,21 @@
+/* How much of the host this process may use. */
+#ifndef CLFERRY_CORE_HOST_H
+#define CLFERRY_CORE_HOST_H
+
+#include <stdint.h>
+
+/* The cores in this thread's affinity mask, or the cgroup's quota in whole cores if that is less.
+ * At least 1. */
+unsigned clfi_host_cores(void);
+
+/* The host's memory, or the cgroup's limit if that is less. */
+uint64_t clfi_host_memory_bytes(void);
+
+/* What could be allocated now without swapping, within the cgroup's limit. */
+uint64_t clfi_host_available_bytes(void);
+
+/* Keeps this thread to the cores of `numa_node` among those that it first had, provided that they
+ * are at least `cores_needed`. Otherwise, and for a negative node, gives it all of them back. */
+void clfi_host_run_near(int numa_node, unsigned cores_needed);
+
+#endif

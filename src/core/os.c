@@ -1,0 +1,172 @@
+#include "core/os.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <linux/futex.h>
+#include <linux/mempolicy.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "core/units.h"
+
+#define HUGE_PAGE (2 * MIB)
+
+static uint64_t read_clock(clockid_t clock)
+{
+    struct timespec time;
+    clock_gettime(clock, &time);
+    return (uint64_t)time.tv_sec * SECOND + (uint64_t)time.tv_nsec;
+}
+
+uint64_t clfi_now_ns(void)
+{
+    return read_clock(CLOCK_MONOTONIC);
+}
+
+uint64_t clfi_process_cpu_ns(void)
+{
+    return read_clock(CLOCK_PROCESS_CPUTIME_ID);
+}
+
+void clfi_sleep_ns(uint64_t ns)
+{
+    struct timespec left = {(time_t)(ns / SECOND), (long)(ns % SECOND)};
+    while (nanosleep(&left, &left) != 0 && errno == EINTR)
+        ;
+}
+
+void clfi_yield(void)
+{
+    sched_yield();
+}
+
+size_t clfi_page_bytes(void)
+{
+    return (size_t)sysconf(_SC_PAGESIZE);
+}
+
+void *clfi_pages_map(size_t bytes)
+{
+    void *pages = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return pages == MAP_FAILED ? NULL : pages;
+}
+
+void *clfi_pages_map_for_dma(size_t bytes, int numa_node)
+{
+    char *padded = clfi_pages_map(bytes + HUGE_PAGE);
+    if (!padded)
+        return NULL;
+    size_t lead = round_up((uintptr_t)padded, HUGE_PAGE) - (uintptr_t)padded;
+    char *pages = padded + lead;
+    if (lead > 0)
+        munmap(padded, lead);
+    munmap(pages + bytes, HUGE_PAGE - lead);
+
+    /* All three are advice: the memory works without them. Huge pages halve the cost of pinning. */
+    madvise(pages, bytes, MADV_HUGEPAGE);
+    madvise(pages, bytes, MADV_DONTFORK);
+    if (numa_node >= 0 && numa_node < (int)(sizeof(long) * CHAR_BIT)) {
+        unsigned long nodes = 1UL << numa_node;
+        syscall(SYS_mbind, pages, bytes, MPOL_PREFERRED, &nodes, sizeof nodes * CHAR_BIT + 1, 0);
+    }
+    for (size_t at = 0, page = clfi_page_bytes(); at < bytes; at += page)
+        ((volatile char *)pages)[at] = 0;
+    return pages;
+}
+
+void clfi_pages_unmap(void *pages, size_t bytes)
+{
+    if (pages)
+        munmap(pages, bytes);
+}
+
+bool clfi_thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *argument)
+{
+    /* Faults stay deliverable: some programs track writes to their memory with a handler. */
+    sigset_t blocked;
+    sigset_t before;
+    sigfillset(&blocked);
+    sigdelset(&blocked, SIGSEGV);
+    sigdelset(&blocked, SIGBUS);
+    pthread_sigmask(SIG_SETMASK, &blocked, &before);
+    bool started = pthread_create(thread, NULL, run, argument) == 0;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (started)
+        pthread_setname_np(*thread, name);
+    return started;
+}
+
+void clfi_semaphore_post(clfi_semaphore *semaphore, int tokens)
+{
+    atomic_fetch_add(&semaphore->tokens, tokens);
+    syscall(SYS_futex, &semaphore->tokens, FUTEX_WAKE_PRIVATE, tokens, NULL, NULL, 0);
+}
+
+void clfi_semaphore_wait(clfi_semaphore *semaphore)
+{
+    for (;;) {
+        int tokens = atomic_load(&semaphore->tokens);
+        if (tokens == 0)
+            syscall(SYS_futex, &semaphore->tokens, FUTEX_WAIT_PRIVATE, 0, NULL, NULL, 0);
+        else if (atomic_compare_exchange_weak(&semaphore->tokens, &tokens, tokens - 1))
+            return;
+    }
+}
+
+static unsigned fork_generation;
+
+static void count_fork(void)
+{
+    fork_generation++;
+}
+
+static void watch_forks(void)
+{
+    clfi_on_fork(count_fork);
+}
+
+unsigned clfi_fork_generation(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, watch_forks);
+    return fork_generation;
+}
+
+void clfi_on_fork(void (*reset)(void))
+{
+    pthread_atfork(NULL, NULL, reset);
+}
+
+const char *clfi_system_root(void)
+{
+    const char *root = secure_getenv("CLFERRY_SYSROOT");
+    return root ? root : "";
+}
+
+bool clfi_read_system_file(char *text, size_t capacity, const char *path_format, ...)
+{
+    char path[PATH_MAX];
+    size_t root = (size_t)snprintf(path, sizeof path, "%s", clfi_system_root());
+    if (root >= sizeof path)
+        return false;
+    va_list arguments;
+    va_start(arguments, path_format);
+    vsnprintf(path + root, sizeof path - root, path_format, arguments);
+    va_end(arguments);
+
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return false;
+    ssize_t length = read(file, text, capacity - 1);
+    close(file);
+    text[length > 0 ? length : 0] = '\0';
+    return length > 0;
+}

@@ -1,0 +1,60 @@
+/* The operating system's clocks, pages, threads and files. */
+#ifndef CLFERRY_CORE_OS_H
+#define CLFERRY_CORE_OS_H
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* The monotonic wall clock. */
+uint64_t clfi_now_ns(void);
+/* CPU time used by all threads of this process. */
+uint64_t clfi_process_cpu_ns(void);
+void clfi_sleep_ns(uint64_t ns);
+void clfi_yield(void);
+
+/* One turn of a spin loop. */
+static inline void clfi_relax(void)
+{
+#if defined(__x86_64__) || defined(__i386__)
+    __builtin_ia32_pause();
+#elif defined(__aarch64__)
+    __asm__ volatile("yield");
+#endif
+}
+
+size_t clfi_page_bytes(void);
+
+/* Fresh, untouched, page-aligned memory; NULL if there is none. */
+void *clfi_pages_map(size_t bytes);
+/* Pages that are about to be pinned: present, huge if possible, on `numa_node` unless that is
+ * negative, and left out of a forked child. `bytes` is a multiple of 2 MiB. */
+void *clfi_pages_map_for_dma(size_t bytes, int numa_node);
+void clfi_pages_unmap(void *pages, size_t bytes);
+
+/* Starts a thread that takes none of the program's asynchronous signals. */
+bool clfi_thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *argument);
+
+/* A semaphore that wakes many threads with one system call. Zero is its initial state. */
+typedef struct {
+    atomic_int tokens;
+} clfi_semaphore;
+
+void clfi_semaphore_post(clfi_semaphore *semaphore, int tokens);
+void clfi_semaphore_wait(clfi_semaphore *semaphore);
+
+/* Goes up by one in the child of each fork. What was made in an earlier generation belongs to the
+ * parent. */
+unsigned clfi_fork_generation(void);
+/* Has `reset` called in the child of every later fork. */
+void clfi_on_fork(void (*reset)(void));
+
+/* The directory that stands for "/" when /proc and /sys are read: CLFERRY_SYSROOT, or "". */
+const char *clfi_system_root(void);
+/* Reads the start of a small file under the system root, as a string. */
+__attribute__((format(printf, 3, 4))) bool clfi_read_system_file(char *text, size_t capacity,
+                                                                 const char *path_format, ...);
+
+#endif

@@ -1,0 +1,89 @@
+#include "core/wait.h"
+
+#include "core/error.h"
+#include "core/os.h"
+#include "core/units.h"
+
+#define SPIN_BEFORE_YIELDING (20 * MICROSECOND)
+#define SPIN_BEFORE_SLEEPING (200 * MICROSECOND)
+#define SHORTEST_SLEEP (50 * MICROSECOND) /* the kernel's timer slack adds as much again */
+#define LONGEST_SLEEP MILLISECOND
+
+void clfi_wait_pause(clf_wait_mode mode, uint64_t waited_ns)
+{
+    if (mode == CLF_WAIT_SLEEP || (mode == CLF_WAIT_HYBRID && waited_ns > SPIN_BEFORE_SLEEPING))
+        clfi_sleep_ns(clamp_size(waited_ns / 16, SHORTEST_SLEEP, LONGEST_SLEEP));
+    else if (waited_ns > SPIN_BEFORE_YIELDING)
+        clfi_yield(); /* whoever we wait for may need this very core */
+    else
+        clfi_relax();
+}
+
+bool clfi_event_ended(const clfi_opencl *cl, cl_event event, cl_int *outcome)
+{
+    cl_int state = CL_QUEUED;
+    *outcome =
+        cl->clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
+    if (*outcome != CL_SUCCESS)
+        return true;
+    if (state > CL_COMPLETE)
+        return false;
+    /* Seeing CL_COMPLETE is no synchronisation point; the wait, which returns at once, is. */
+    *outcome = state == CL_COMPLETE ? cl->clWaitForEvents(1, &event)
+                                    : CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
+    return true;
+}
+
+cl_int clfi_event_flush(const clfi_opencl *cl, cl_event event)
+{
+    cl_int state = CL_QUEUED;
+    cl_int status =
+        cl->clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
+    /* A queue that the program has released was flushed then, and must not be touched now. */
+    if (status != CL_SUCCESS || state != CL_QUEUED)
+        return status;
+    cl_command_queue queue = NULL;
+    status = cl->clGetEventInfo(event, CL_EVENT_COMMAND_QUEUE, sizeof queue, &queue, NULL);
+    return status == CL_SUCCESS && queue ? cl->clFlush(queue) : status;
+}
+
+cl_int clfi_wait(const clfi_opencl *cl, cl_uint count, const cl_event *events, clf_wait_mode mode,
+                 uint64_t timeout_ns)
+{
+    uint64_t start = clfi_now_ns();
+    for (cl_uint i = 0; i < count; i++) {
+        cl_int status = clfi_event_flush(cl, events[i]);
+        if (status != CL_SUCCESS)
+            return status;
+    }
+    cl_int first_failure = CL_SUCCESS;
+    for (cl_uint i = 0; i < count; i++) {
+        cl_int outcome;
+        while (!clfi_event_ended(cl, events[i], &outcome)) {
+            uint64_t waited = clfi_now_ns() - start;
+            if (waited >= timeout_ns)
+                return CLF_TIMEOUT;
+            clfi_wait_pause(mode, waited);
+        }
+        if (first_failure == CL_SUCCESS)
+            first_failure = outcome;
+    }
+    return first_failure;
+}
+
+cl_int clfi_wait_checked(const clfi_opencl *cl, cl_uint count, const cl_event *events,
+                         clf_wait_mode mode, uint64_t timeout_ns)
+{
+    if (count == 0 || !events)
+        return CLFI_FAIL(CL_INVALID_VALUE, "there are no events to wait for");
+    if (mode > CLF_WAIT_SLEEP)
+        return CLFI_FAIL(CL_INVALID_VALUE, "%u is not a wait mode", mode);
+    cl_int status = clfi_wait(cl, count, events, mode, timeout_ns);
+    if (status == CLF_TIMEOUT)
+        return CLFI_FAIL(status, "the events had not ended after %g ms", (double)timeout_ns / 1e6);
+    if (status == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST)
+        return CLFI_FAIL(status, "a command that was waited for failed");
+    if (status != CL_SUCCESS)
+        return CLFI_FAIL(status, "an event could not be waited for");
+    return CL_SUCCESS;
+}

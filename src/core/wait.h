@@ -1,0 +1,28 @@
+/* Waiting by polling. Callbacks and user events are late or broken on real drivers. */
+#ifndef CLFERRY_CORE_WAIT_H
+#define CLFERRY_CORE_WAIT_H
+
+#include <clferry/wait.h>
+#include <stdbool.h>
+
+#include "core/opencl.h"
+
+/* Passes a little time between two polls; the longer the wait has lasted, the more. */
+void clfi_wait_pause(clf_wait_mode mode, uint64_t waited_ns);
+
+/* Whether the event has ended. If it has, *outcome is CL_SUCCESS with the results visible, or the
+ * failure; an event that cannot be asked counts as failed. */
+bool clfi_event_ended(const clfi_opencl *cl, cl_event event, cl_int *outcome);
+
+/* Flushes the event's queue, if it has one: polling alone would not start the command. */
+cl_int clfi_event_flush(const clfi_opencl *cl, cl_event event);
+
+/* clf_wait_for_events, without checks of the arguments and without a message. */
+cl_int clfi_wait(const clfi_opencl *cl, cl_uint count, const cl_event *events, clf_wait_mode mode,
+                 uint64_t timeout_ns);
+
+/* clf_wait_for_events. */
+cl_int clfi_wait_checked(const clfi_opencl *cl, cl_uint count, const cl_event *events,
+                         clf_wait_mode mode, uint64_t timeout_ns);
+
+#endif

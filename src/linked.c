@@ -1,0 +1,52 @@
+/* The one file of the library that names OpenCL's symbols, and the calls that depend on it. All of
+ * them are in OpenCL 1.2. */
+#include "copy/copier.h"
+#include "core/wait.h"
+
+#define LINKED(name) .name = (name)
+
+const clfi_opencl clfi_linked_opencl = {
+    LINKED(clCreateBuffer),
+    LINKED(clCreateCommandQueue),
+    LINKED(clCreateUserEvent),
+    LINKED(clEnqueueFillBuffer),
+    LINKED(clEnqueueMapBuffer),
+    LINKED(clEnqueueMapImage),
+    LINKED(clEnqueueMarkerWithWaitList),
+    LINKED(clEnqueueReadBuffer),
+    LINKED(clEnqueueReadBufferRect),
+    LINKED(clEnqueueReadImage),
+    LINKED(clEnqueueUnmapMemObject),
+    LINKED(clEnqueueWriteBuffer),
+    LINKED(clEnqueueWriteBufferRect),
+    LINKED(clEnqueueWriteImage),
+    LINKED(clFinish),
+    LINKED(clFlush),
+    LINKED(clGetCommandQueueInfo),
+    LINKED(clGetContextInfo),
+    LINKED(clGetDeviceInfo),
+    LINKED(clGetEventInfo),
+    LINKED(clGetImageInfo),
+    LINKED(clGetMemObjectInfo),
+    LINKED(clReleaseCommandQueue),
+    LINKED(clReleaseContext),
+    LINKED(clReleaseEvent),
+    LINKED(clReleaseMemObject),
+    LINKED(clRetainContext),
+    LINKED(clRetainEvent),
+    LINKED(clSetMemObjectDestructorCallback),
+    LINKED(clSetUserEventStatus),
+    LINKED(clWaitForEvents),
+};
+
+cl_int clf_create(cl_context context, cl_device_id device, const clf_params *params,
+                  clf_ferry **out)
+{
+    return clfi_create(&clfi_linked_opencl, context, device, params, out);
+}
+
+cl_int clf_wait_for_events(cl_uint num_events, const cl_event *events, clf_wait_mode mode,
+                           uint64_t timeout_ns)
+{
+    return clfi_wait_checked(&clfi_linked_opencl, num_events, events, mode, timeout_ns);
+}

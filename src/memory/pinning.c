@@ -1,0 +1,155 @@
+#include "memory/pinning.h"
+
+#include <stdlib.h>
+
+#include "core/budget.h"
+#include "core/error.h"
+#include "core/size_text.h"
+#include "core/units.h"
+
+typedef struct {
+    void *start;
+    size_t bytes;
+} own_pages;
+
+static cl_int charge(clf_ferry *ferry, size_t bytes)
+{
+    if (clfi_budget_take(bytes))
+        return CL_SUCCESS;
+    ferry->pin_failures++;
+    return CLFI_FAIL(CL_OUT_OF_HOST_MEMORY,
+                     "pinning %s more would pass the pinned budget of %s, with %s in use",
+                     clfi_size_format(bytes).text, clfi_size_format(clfi_budget_limit()).text,
+                     clfi_size_format(clfi_budget_used()).text);
+}
+
+static cl_int give_up(clf_ferry *ferry, clfi_pinned *pinned, cl_int status)
+{
+    size_t bytes = pinned->bytes;
+    clfi_unpin(ferry, pinned);
+    ferry->pin_failures++;
+    return CLFI_FAIL(status, "the driver could not pin %s", clfi_size_format(bytes).text);
+}
+
+static cl_int create_buffer(clf_ferry *ferry, void *host, size_t bytes, clfi_pinned *pinned)
+{
+    cl_mem_flags flags = CL_MEM_READ_WRITE | (host ? CL_MEM_USE_HOST_PTR : CL_MEM_ALLOC_HOST_PTR);
+    cl_int status;
+    pinned->buffer = ferry->cl->clCreateBuffer(ferry->context, flags, bytes, host, &status);
+    return status;
+}
+
+static cl_int map_buffer(clf_ferry *ferry, cl_map_flags flags, size_t bytes, clfi_pinned *pinned)
+{
+    cl_command_queue queue;
+    cl_int status = clfi_ferry_queue(ferry, CLFI_SERVICE_QUEUE, &queue);
+    if (status != CL_SUCCESS)
+        return status;
+    void *mapping = ferry->cl->clEnqueueMapBuffer(queue, pinned->buffer, CL_TRUE, flags, 0, bytes,
+                                                  0, NULL, NULL, &status);
+    if (status != CL_SUCCESS)
+        return status;
+    pinned->memory = pinned->mapping = mapping;
+    return mapping ? CL_SUCCESS : CL_MAP_FAILURE;
+}
+
+static cl_int allocate_and_map(clf_ferry *ferry, size_t bytes, clfi_pinned *pinned)
+{
+    cl_int status = create_buffer(ferry, NULL, bytes, pinned);
+    return status == CL_SUCCESS ? map_buffer(ferry, CL_MAP_WRITE_INVALIDATE_REGION, bytes, pinned)
+                                : status;
+}
+
+static void release_buffer(clf_ferry *ferry, clfi_pinned *pinned)
+{
+    const clfi_opencl *cl = ferry->cl;
+    cl_command_queue queue = ferry->queues[CLFI_SERVICE_QUEUE];
+    cl_event unmapped;
+    /* The unmap may read the memory, which its owner is free to reuse once we return. */
+    if (pinned->mapping && cl->clEnqueueUnmapMemObject(queue, pinned->buffer, pinned->mapping, 0,
+                                                       NULL, &unmapped) == CL_SUCCESS) {
+        if (cl->clWaitForEvents(1, &unmapped) != CL_SUCCESS)
+            cl->clFinish(queue);
+        cl->clReleaseEvent(unmapped);
+    }
+    if (pinned->buffer)
+        cl->clReleaseMemObject(pinned->buffer);
+    *pinned = (clfi_pinned){.bytes = pinned->bytes};
+}
+
+cl_int clfi_pin_from_driver(clf_ferry *ferry, size_t bytes, clfi_pinned *pinned)
+{
+    cl_int status = charge(ferry, bytes);
+    if (status != CL_SUCCESS)
+        return status;
+    *pinned = (clfi_pinned){.bytes = bytes};
+    /* GPU drivers return whole pages. CPU runtimes do not, and need room to align in. */
+    size_t page = clfi_page_bytes();
+    if (!ferry->facts.shares_host_memory) {
+        status = allocate_and_map(ferry, bytes, pinned);
+        if (status != CL_SUCCESS)
+            return give_up(ferry, pinned, status);
+        if ((uintptr_t)pinned->memory % page == 0)
+            return CL_SUCCESS;
+        release_buffer(ferry, pinned);
+    }
+    status = allocate_and_map(ferry, bytes + page, pinned);
+    if (status != CL_SUCCESS)
+        return give_up(ferry, pinned, status);
+    pinned->memory += round_up((uintptr_t)pinned->memory, page) - (uintptr_t)pinned->memory;
+    return CL_SUCCESS;
+}
+
+/* Only the driver knows when it has let go of the pages. If they were unmapped sooner, the address
+ * could be reused while the driver still took it for pinned. */
+static void CL_CALLBACK unmap_own_pages(cl_mem buffer, void *argument)
+{
+    (void)buffer;
+    own_pages *pages = argument;
+    clfi_pages_unmap(pages->start, pages->bytes);
+    free(pages);
+}
+
+cl_int clfi_pin_own_pages(clf_ferry *ferry, size_t bytes, int numa_node, clfi_pinned *pinned)
+{
+    cl_int status = charge(ferry, bytes);
+    if (status != CL_SUCCESS)
+        return status;
+    *pinned = (clfi_pinned){.bytes = bytes};
+    own_pages *pages = malloc(sizeof *pages);
+    if (!pages)
+        return give_up(ferry, pinned, CL_OUT_OF_HOST_MEMORY);
+    *pages = (own_pages){clfi_pages_map_for_dma(bytes, numa_node), bytes};
+
+    status =
+        pages->start ? create_buffer(ferry, pages->start, bytes, pinned) : CL_OUT_OF_HOST_MEMORY;
+    if (status == CL_SUCCESS)
+        status =
+            ferry->cl->clSetMemObjectDestructorCallback(pinned->buffer, unmap_own_pages, pages);
+    if (status != CL_SUCCESS) {
+        status = give_up(ferry, pinned, status);
+        unmap_own_pages(NULL, pages);
+        return status;
+    }
+    status = map_buffer(ferry, CL_MAP_WRITE_INVALIDATE_REGION, bytes, pinned);
+    return status == CL_SUCCESS ? CL_SUCCESS : give_up(ferry, pinned, status);
+}
+
+cl_int clfi_pin_in_place(clf_ferry *ferry, void *memory, size_t bytes, clfi_pinned *pinned)
+{
+    cl_int status = charge(ferry, bytes);
+    if (status != CL_SUCCESS)
+        return status;
+    *pinned = (clfi_pinned){.bytes = bytes};
+    status = create_buffer(ferry, memory, bytes, pinned);
+    if (status == CL_SUCCESS)
+        status = map_buffer(ferry, CL_MAP_READ | CL_MAP_WRITE, bytes, pinned);
+    return status == CL_SUCCESS ? CL_SUCCESS : give_up(ferry, pinned, status);
+}
+
+void clfi_unpin(clf_ferry *ferry, clfi_pinned *pinned)
+{
+    release_buffer(ferry, pinned);
+    clfi_budget_return(pinned->bytes);
+    pinned->bytes = 0;
+}

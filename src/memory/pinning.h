@@ -1,0 +1,28 @@
+/* Pinned memory as OpenCL offers it: a host-side buffer that stays mapped. */
+#ifndef CLFERRY_MEMORY_PINNING_H
+#define CLFERRY_MEMORY_PINNING_H
+
+#include "core/ferry.h"
+
+typedef struct {
+    char *memory; /* page-aligned, unless it is the caller's */
+    size_t bytes;
+    cl_mem buffer;
+    void *mapping;
+} clfi_pinned;
+
+/* Each of the three charges the process's budget, and counts a failure in the ferry. */
+
+/* Memory from the driver: the way that every vendor documents. */
+cl_int clfi_pin_from_driver(clf_ferry *ferry, size_t bytes, clfi_pinned *pinned);
+
+/* Huge pages of our own, near the device: on NVIDIA, less than half the cost of the above. */
+cl_int clfi_pin_own_pages(clf_ferry *ferry, size_t bytes, int numa_node, clfi_pinned *pinned);
+
+/* The caller's memory, with its contents. */
+cl_int clfi_pin_in_place(clf_ferry *ferry, void *memory, size_t bytes, clfi_pinned *pinned);
+
+/* No command may still be using the memory. */
+void clfi_unpin(clf_ferry *ferry, clfi_pinned *pinned);
+
+#endif

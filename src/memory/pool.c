@@ -1,0 +1,123 @@
+#include <clferry/memory.h>
+#include <stdlib.h>
+
+#include "core/budget.h"
+#include "core/error.h"
+#include "core/host.h"
+#include "core/size_text.h"
+#include "core/sized.h"
+#include "memory/known.h"
+#include "memory/shelf.h"
+
+struct clf_pool {
+    clfi_shelf shelf; /* first, so that the shelf's callbacks can find the pool */
+    bool require_pinned;
+    uint64_t budget_bytes;
+    _Atomic uint64_t pinned_bytes;
+};
+
+static cl_int pin_block(clf_pool *pool, clfi_block *block)
+{
+    clf_ferry *ferry = pool->shelf.ferry;
+    if (!clfi_take_within(&pool->pinned_bytes, block->bytes, pool->budget_bytes)) {
+        ferry->pin_failures++;
+        return CLFI_FAIL(
+            CL_OUT_OF_HOST_MEMORY, "pinning %s more would pass the pool's budget of %s",
+            clfi_size_format(block->bytes).text, clfi_size_format(pool->budget_bytes).text);
+    }
+    cl_int status = clfi_pin_from_driver(ferry, block->bytes, &block->pinned);
+    if (status == CL_SUCCESS) {
+        block->handle = block->pinned.memory;
+        status = clfi_known_add(ferry, block->handle, block->bytes);
+        if (status != CL_SUCCESS)
+            clfi_unpin(ferry, &block->pinned);
+    }
+    if (status != CL_SUCCESS)
+        pool->pinned_bytes -= block->bytes;
+    return status;
+}
+
+static cl_int allocate_block(clfi_shelf *shelf, clfi_block *block, bool last_try)
+{
+    clf_pool *pool = (clf_pool *)shelf;
+    cl_int status = pin_block(pool, block);
+    if (status == CL_SUCCESS || !last_try || pool->require_pinned)
+        return status;
+    /* Not kept for reuse: the next caller should get pinned memory if there is some by then. */
+    block->disposable = true;
+    block->handle = block->bytes <= clfi_host_memory_bytes() ? clfi_pages_map(block->bytes) : NULL;
+    if (!block->handle)
+        return CLFI_FAIL(CL_OUT_OF_HOST_MEMORY, "the host does not have %s to give",
+                         clfi_size_format(block->bytes).text);
+    return CL_SUCCESS;
+}
+
+static void free_block(clfi_shelf *shelf, clfi_block *block)
+{
+    if (block->disposable) {
+        clfi_pages_unmap(block->handle, block->bytes);
+        return;
+    }
+    clfi_known_remove(shelf->ferry, block->handle);
+    clfi_unpin(shelf->ferry, &block->pinned);
+    ((clf_pool *)shelf)->pinned_bytes -= block->bytes;
+}
+
+static const clfi_shelf_kind pool_kind = {"pool", allocate_block, free_block};
+
+cl_int clf_pool_create(clf_ferry *ferry, const clf_pool_params *params, clf_pool **out)
+{
+    if (!ferry || !out)
+        return CLFI_FAIL(CL_INVALID_VALUE, "the ferry or the place for the pool is NULL");
+    *out = NULL;
+    clf_pool_params given;
+    cl_int status = clfi_sized_read("clf_pool_params", params, &given, sizeof given);
+    if (status != CL_SUCCESS)
+        return status;
+    if (given.flags & ~(uint32_t)CLF_POOL_REQUIRE_PINNED)
+        return CLFI_FAIL(CL_INVALID_VALUE, "clf_pool_params.flags has unknown bits: %#x",
+                         given.flags);
+    clf_pool *pool = calloc(1, sizeof *pool);
+    if (!pool)
+        return CLFI_FAIL(CL_OUT_OF_HOST_MEMORY, "there is no memory for a pool");
+    /* No limit on idle bytes: unpinning waits for the driver, which a release must never do. */
+    clfi_shelf_init(&pool->shelf, &pool_kind, ferry, UINT64_MAX);
+    pool->require_pinned = given.flags & CLF_POOL_REQUIRE_PINNED;
+    pool->budget_bytes = given.budget_bytes ? given.budget_bytes : UINT64_MAX;
+    *out = pool;
+    return CL_SUCCESS;
+}
+
+void clf_pool_destroy(clf_pool *pool)
+{
+    if (pool)
+        clfi_shelf_finish(&pool->shelf);
+    free(pool);
+}
+
+cl_int clf_pool_acquire(clf_pool *pool, size_t bytes, void **out)
+{
+    if (!pool || !out)
+        return CLFI_FAIL(CL_INVALID_VALUE, "the pool or the place for the memory is NULL");
+    return clfi_shelf_acquire(&pool->shelf, bytes, out);
+}
+
+cl_int clf_pool_release(clf_pool *pool, void *memory, cl_uint num_events, const cl_event *last_use)
+{
+    if (!pool)
+        return CLFI_FAIL(CL_INVALID_VALUE, "the pool is NULL");
+    return clfi_shelf_release(&pool->shelf, memory, num_events, last_use);
+}
+
+void clf_pool_trim(clf_pool *pool, uint64_t keep_bytes)
+{
+    if (pool)
+        clfi_shelf_trim(&pool->shelf, keep_bytes);
+}
+
+cl_int clf_pool_get_counters(clf_pool *pool, clf_memory_counters *counters)
+{
+    if (!pool)
+        return CLFI_FAIL(CL_INVALID_VALUE, "the pool is NULL");
+    return clfi_shelf_get_counters(&pool->shelf, counters);
+}

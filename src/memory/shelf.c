@@ -1,0 +1,317 @@
+#include "memory/shelf.h"
+
+#include <stdlib.h>
+
+#include "core/error.h"
+#include "core/sized.h"
+#include "core/units.h"
+#include "core/wait.h"
+
+#define SMALLEST_BLOCK (4 * KIB)
+#define LARGEST_BLOCK (SIZE_MAX / 4)
+
+/* Busy blocks end roughly in order, so asking about a few is enough, and keeps a miss cheap. */
+enum { BUSY_BLOCKS_TO_ASK = 4 };
+
+/* Eight sizes for each doubling. */
+static size_t padded_size(size_t bytes)
+{
+    if (bytes <= SMALLEST_BLOCK)
+        return SMALLEST_BLOCK;
+    size_t step = (size_t)1 << (floor_log2(bytes) - 3);
+    return (bytes + step - 1) & ~(step - 1);
+}
+
+static struct clfi_block_list *size_class(clfi_shelf *shelf, size_t bytes)
+{
+    size_t padded = padded_size(bytes);
+    unsigned power = floor_log2(padded);
+    return &shelf->by_size[(size_t)power * 8 + ((padded >> (power - 3)) & 7)];
+}
+
+static struct clfi_block_list *age_list(clfi_shelf *shelf, const clfi_block *block)
+{
+    return block->disposable ? &shelf->disposable : &shelf->by_age;
+}
+
+/* ---- Last-use events ---- */
+
+static void drop_events(const clfi_opencl *cl, clfi_block *block)
+{
+    while (block->event_count > 0)
+        cl->clReleaseEvent(block->events[--block->event_count]);
+    if (block->events != block->inline_events)
+        free(block->events);
+    block->events = NULL;
+}
+
+static cl_int hold_events(const clfi_opencl *cl, clfi_block *block, cl_uint count,
+                          const cl_event *events)
+{
+    block->events =
+        count <= CLFI_INLINE_EVENTS ? block->inline_events : malloc(count * sizeof *events);
+    if (!block->events)
+        return CLFI_FAIL(CL_OUT_OF_HOST_MEMORY, "there is no memory for %u events", count);
+    for (cl_uint i = 0; i < count; i++) {
+        cl_int status = clfi_event_flush(cl, events[i]);
+        if (status == CL_SUCCESS)
+            status = cl->clRetainEvent(events[i]);
+        if (status != CL_SUCCESS) {
+            drop_events(cl, block);
+            return CLFI_FAIL(status, "last-use event %u could not be kept", i);
+        }
+        block->events[block->event_count++] = events[i];
+    }
+    return CL_SUCCESS;
+}
+
+/* A command that failed has ended too. One that cannot be asked about may still be running. */
+static bool last_use_ended(const clfi_opencl *cl, clfi_block *block)
+{
+    for (cl_uint i = 0; i < block->event_count; i++) {
+        cl_int outcome;
+        if (!clfi_event_ended(cl, block->events[i], &outcome) ||
+            (outcome != CL_SUCCESS && outcome != CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST))
+            return false;
+    }
+    drop_events(cl, block);
+    return true;
+}
+
+/* ---- Under the lock ---- */
+
+static void link_idle(clfi_shelf *shelf, clfi_block *block)
+{
+    TAILQ_INSERT_TAIL(age_list(shelf, block), block, by_age);
+    if (block->disposable)
+        return;
+    struct clfi_block_list *list = size_class(shelf, block->bytes);
+    if (block->event_count > 0)
+        TAILQ_INSERT_TAIL(list, block, by_size);
+    else
+        TAILQ_INSERT_HEAD(list, block, by_size);
+}
+
+static void unlink_idle(clfi_shelf *shelf, clfi_block *block)
+{
+    TAILQ_REMOVE(age_list(shelf, block), block, by_age);
+    if (!block->disposable)
+        TAILQ_REMOVE(size_class(shelf, block->bytes), block, by_size);
+}
+
+/* Takes an idle block off the lists if its last use has ended; else it goes to their ends. The
+ * lock is let go meanwhile. */
+static bool take_if_ended(clfi_shelf *shelf, clfi_block *block)
+{
+    unlink_idle(shelf, block);
+    if (block->event_count > 0) {
+        pthread_mutex_unlock(&shelf->lock);
+        bool ended = last_use_ended(shelf->ferry->cl, block);
+        pthread_mutex_lock(&shelf->lock);
+        if (!ended) {
+            link_idle(shelf, block);
+            return false;
+        }
+    }
+    shelf->counters.idle_blocks--;
+    shelf->counters.idle_bytes -= block->bytes;
+    return true;
+}
+
+static void mark_in_use(clfi_shelf *shelf, clfi_block *block)
+{
+    clf_memory_counters *counters = &shelf->counters;
+    block->in_use = true;
+    counters->in_use_blocks++;
+    counters->in_use_bytes += block->bytes;
+    counters->peak_bytes =
+        max_size(counters->peak_bytes, counters->in_use_bytes + counters->idle_bytes);
+}
+
+static clfi_block *take_idle(clfi_shelf *shelf, size_t bytes)
+{
+    for (int asked = 0; asked < BUSY_BLOCKS_TO_ASK; asked++) {
+        /* A block that was made at an exact size can be too small for its class. */
+        clfi_block *block = TAILQ_FIRST(size_class(shelf, bytes));
+        while (block && block->bytes < bytes)
+            block = TAILQ_NEXT(block, by_size);
+        if (!block || take_if_ended(shelf, block))
+            return block;
+    }
+    return NULL;
+}
+
+/* Frees the list's ended blocks, oldest first, while more than keep_bytes are idle. It gives up
+ * after `patience` busy ones. The lock is let go meanwhile. */
+static void free_ended(clfi_shelf *shelf, struct clfi_block_list *list, uint64_t keep_bytes,
+                       uint64_t patience)
+{
+    while (patience > 0 && shelf->counters.idle_bytes > keep_bytes && !TAILQ_EMPTY(list)) {
+        clfi_block *block = TAILQ_FIRST(list);
+        // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it does not follow TAILQ_REMOVE
+        if (!take_if_ended(shelf, block)) {
+            patience--;
+            continue;
+        }
+        clfi_ranges_remove(&shelf->blocks, clfi_ranges_find(&shelf->blocks, block->handle, 1));
+        shelf->counters.trimmed_blocks++;
+        pthread_mutex_unlock(&shelf->lock);
+        shelf->kind->free(shelf, block);
+        free(block);
+        pthread_mutex_lock(&shelf->lock);
+    }
+}
+
+static void trim_locked(clfi_shelf *shelf, uint64_t keep_bytes, uint64_t patience)
+{
+    free_ended(shelf, &shelf->disposable, 0, patience);
+    free_ended(shelf, &shelf->by_age, keep_bytes, patience);
+}
+
+/* ---- The calls ---- */
+
+void clfi_shelf_init(clfi_shelf *shelf, const clfi_shelf_kind *kind, clf_ferry *ferry,
+                     uint64_t max_idle_bytes)
+{
+    *shelf = (clfi_shelf){.kind = kind, .ferry = ferry, .max_idle_bytes = max_idle_bytes};
+    clfi_ferry_retain(ferry);
+    pthread_mutex_init(&shelf->lock, NULL);
+    for (size_t i = 0; i < CLFI_SIZE_CLASSES; i++)
+        TAILQ_INIT(&shelf->by_size[i]);
+    TAILQ_INIT(&shelf->by_age);
+    TAILQ_INIT(&shelf->disposable);
+}
+
+void clfi_shelf_finish(clfi_shelf *shelf)
+{
+    if (clfi_ferry_is_inherited(shelf->ferry))
+        return;
+    const clfi_opencl *cl = shelf->ferry->cl;
+    for (size_t i = 0; i < shelf->blocks.count; i++) {
+        clfi_block *block = shelf->blocks.sorted[i].value;
+        if (clfi_wait(cl, block->event_count, block->events, shelf->ferry->params.wait_mode,
+                      CLF_WAIT_FOREVER) != CL_SUCCESS)
+            cl->clWaitForEvents(block->event_count, block->events);
+        drop_events(cl, block);
+        shelf->kind->free(shelf, block);
+        free(block);
+    }
+    clfi_ranges_free(&shelf->blocks);
+    pthread_mutex_destroy(&shelf->lock);
+    clfi_ferry_release(shelf->ferry);
+}
+
+void clfi_shelf_trim(clfi_shelf *shelf, uint64_t keep_bytes)
+{
+    pthread_mutex_lock(&shelf->lock);
+    trim_locked(shelf, keep_bytes, shelf->counters.idle_blocks);
+    pthread_mutex_unlock(&shelf->lock);
+}
+
+static cl_int allocate(clfi_shelf *shelf, clfi_block *block, size_t bytes)
+{
+    clfi_saved_error before;
+    clfi_error_save(&before);
+    size_t limit = shelf->ferry->facts.max_allocation_bytes;
+    block->bytes = max_size(bytes, min_size(padded_size(bytes), limit));
+    if (shelf->kind->allocate(shelf, block, false) == CL_SUCCESS)
+        return CL_SUCCESS;
+
+    pthread_mutex_lock(&shelf->lock);
+    shelf->counters.retries++;
+    trim_locked(shelf, 0, shelf->counters.idle_blocks);
+    pthread_mutex_unlock(&shelf->lock);
+    block->bytes = bytes;
+    cl_int status = shelf->kind->allocate(shelf, block, true);
+    if (status == CL_SUCCESS)
+        clfi_error_restore(&before);
+    return status;
+}
+
+static cl_int acquire_new(clfi_shelf *shelf, size_t bytes, void **handle)
+{
+    clfi_block *block = calloc(1, sizeof *block);
+    if (!block)
+        return CLFI_FAIL(CL_OUT_OF_HOST_MEMORY, "there is no memory to record a block");
+    cl_int status = allocate(shelf, block, bytes);
+    if (status != CL_SUCCESS)
+        goto free_record;
+
+    pthread_mutex_lock(&shelf->lock);
+    status = clfi_ranges_add(&shelf->blocks, block->handle, 1, block);
+    if (status == CL_SUCCESS) {
+        shelf->counters.misses++;
+        shelf->counters.downgrades += block->disposable;
+        mark_in_use(shelf, block);
+    }
+    pthread_mutex_unlock(&shelf->lock);
+    if (status == CL_SUCCESS) {
+        *handle = block->handle;
+        return CL_SUCCESS;
+    }
+    clfi_set_error(status, "there is no memory to record a block");
+    shelf->kind->free(shelf, block);
+free_record:
+    free(block);
+    return status;
+}
+
+cl_int clfi_shelf_acquire(clfi_shelf *shelf, size_t bytes, void **handle)
+{
+    *handle = NULL;
+    if (bytes == 0 || bytes > LARGEST_BLOCK)
+        return CLFI_FAIL(CL_INVALID_BUFFER_SIZE, "a %s cannot hand out %zu bytes",
+                         shelf->kind->name, bytes);
+    pthread_mutex_lock(&shelf->lock);
+    clfi_block *block = take_idle(shelf, bytes);
+    if (block) {
+        shelf->counters.hits++;
+        mark_in_use(shelf, block);
+        *handle = block->handle;
+    }
+    trim_locked(shelf, shelf->max_idle_bytes, BUSY_BLOCKS_TO_ASK);
+    pthread_mutex_unlock(&shelf->lock);
+    return block ? CL_SUCCESS : acquire_new(shelf, bytes, handle);
+}
+
+cl_int clfi_shelf_release(clfi_shelf *shelf, void *handle, cl_uint event_count,
+                          const cl_event *events)
+{
+    if ((event_count > 0) != (events != NULL))
+        return CLFI_FAIL(CL_INVALID_EVENT_WAIT_LIST, "the count and the list of events disagree");
+    pthread_mutex_lock(&shelf->lock);
+    clfi_range *range = clfi_ranges_find(&shelf->blocks, handle, 1);
+    clfi_block *block = range ? range->value : NULL;
+    if (!block || !block->in_use) {
+        pthread_mutex_unlock(&shelf->lock);
+        return CLFI_FAIL(CL_INVALID_VALUE, "%p is not from this %s, or was released already",
+                         handle, shelf->kind->name);
+    }
+    block->in_use = false;
+    cl_int status = CL_SUCCESS;
+    if (event_count > 0) {
+        pthread_mutex_unlock(&shelf->lock);
+        status = hold_events(shelf->ferry->cl, block, event_count, events);
+        pthread_mutex_lock(&shelf->lock);
+    }
+    if (status == CL_SUCCESS) {
+        shelf->counters.in_use_blocks--;
+        shelf->counters.in_use_bytes -= block->bytes;
+        shelf->counters.idle_blocks++;
+        shelf->counters.idle_bytes += block->bytes;
+        link_idle(shelf, block);
+        trim_locked(shelf, shelf->max_idle_bytes, BUSY_BLOCKS_TO_ASK);
+    } else {
+        block->in_use = true;
+    }
+    pthread_mutex_unlock(&shelf->lock);
+    return status;
+}
+
+cl_int clfi_shelf_get_counters(clfi_shelf *shelf, clf_memory_counters *counters)
+{
+    pthread_mutex_lock(&shelf->lock);
+    clf_memory_counters now = shelf->counters;
+    pthread_mutex_unlock(&shelf->lock);
+    return clfi_sized_write("clf_memory_counters", &now, sizeof now, counters);
+}

@@ -1,0 +1,63 @@
+/* Blocks kept for reuse: the bookkeeping behind pools and caches. No OpenCL call is made under its
+ * lock, so that a block may be released from an event callback. */
+#ifndef CLFERRY_MEMORY_SHELF_H
+#define CLFERRY_MEMORY_SHELF_H
+
+#include <clferry/memory.h>
+#include <sys/queue.h>
+
+#include "core/ferry.h"
+#include "memory/pinning.h"
+
+enum { CLFI_INLINE_EVENTS = 2, CLFI_SIZE_CLASSES = 64 * 8 };
+
+typedef struct clfi_block {
+    void *handle; /* what the caller holds: an address or a cl_mem */
+    size_t bytes;
+    clfi_pinned pinned; /* a pool's block, unless it is a downgrade */
+    bool disposable;    /* freed as soon as its last use has ended */
+
+    /* The rest is the shelf's. */
+    bool in_use;
+    cl_uint event_count;
+    cl_event *events;
+    cl_event inline_events[CLFI_INLINE_EVENTS];
+    TAILQ_ENTRY(clfi_block) by_size, by_age;
+} clfi_block;
+
+TAILQ_HEAD(clfi_block_list, clfi_block);
+
+typedef struct clfi_shelf clfi_shelf;
+
+typedef struct {
+    const char *name; /* for messages */
+    /* Sets the block's handle, for block->bytes. `last_try` follows a failure and a trim. */
+    cl_int (*allocate)(clfi_shelf *shelf, clfi_block *block, bool last_try);
+    void (*free)(clfi_shelf *shelf, clfi_block *block);
+} clfi_shelf_kind;
+
+struct clfi_shelf {
+    const clfi_shelf_kind *kind;
+    clf_ferry *ferry;
+    uint64_t max_idle_bytes;
+
+    pthread_mutex_t lock;
+    clfi_ranges blocks; /* all of them, by handle */
+    /* Idle blocks: the ready ones first, then those with events, oldest first. */
+    struct clfi_block_list by_size[CLFI_SIZE_CLASSES];
+    struct clfi_block_list by_age;
+    struct clfi_block_list disposable;
+    clf_memory_counters counters;
+};
+
+void clfi_shelf_init(clfi_shelf *shelf, const clfi_shelf_kind *kind, clf_ferry *ferry,
+                     uint64_t max_idle_bytes);
+void clfi_shelf_finish(clfi_shelf *shelf);
+
+cl_int clfi_shelf_acquire(clfi_shelf *shelf, size_t bytes, void **handle);
+cl_int clfi_shelf_release(clfi_shelf *shelf, void *handle, cl_uint event_count,
+                          const cl_event *events);
+void clfi_shelf_trim(clfi_shelf *shelf, uint64_t keep_bytes);
+cl_int clfi_shelf_get_counters(clfi_shelf *shelf, clf_memory_counters *counters);
+
+#endif
