@@ -1,0 +1,32 @@
+/* Finding the OpenCL devices, and choosing among them. */
+#ifndef CLFERRY_MEASURE_DEVICES_H
+#define CLFERRY_MEASURE_DEVICES_H
+
+#include <clferry/base.h>
+
+#include "result/device.h"
+
+typedef struct {
+    cl_platform_id platform;
+    cl_device_id id;
+    device_record record;
+} found_device;
+
+typedef struct {
+    found_device *devices;
+    size_t count;
+    unsigned platforms; /* those without a device included */
+} device_list;
+
+/* Lists every device that answers: discrete GPUs, then integrated ones, then CPUs, and otherwise in
+ * the loader's order. A machine without OpenCL gives an empty list; only running out of memory is
+ * a failure. */
+cl_int devices_find(device_list *list);
+void devices_free(device_list *list);
+
+/* Keeps only what `choice` names: "all", an index, or the first device with that text in its name
+ * or else in its platform's, in any letter case. If it names none, returns false and leaves the
+ * list alone. */
+bool devices_select(device_list *list, const char *choice);
+
+#endif
