@@ -1,0 +1,68 @@
+#include "bench.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "core/os.h"
+#include "measure/devices.h"
+
+static unsigned misses;
+
+void bench_require(cl_int status, const char *what)
+{
+    if (status == CL_SUCCESS)
+        return;
+    fprintf(stderr, "bench_copy: %s failed with %s. %s\n", what, clf_error_name(status),
+            clf_last_error());
+    exit(1);
+}
+
+void *bench_allocate(size_t bytes)
+{
+    void *memory = malloc(bytes);
+    bench_require(memory ? CL_SUCCESS : CL_OUT_OF_HOST_MEMORY, "malloc");
+    return memory;
+}
+
+double bench_seconds(void)
+{
+    return (double)clfi_now_ns() / 1e9;
+}
+
+const char *bench_verdict(bool met)
+{
+    misses += !met;
+    return met ? "met" : "MISSED";
+}
+
+unsigned bench_misses(void)
+{
+    return misses;
+}
+
+void bench_open(bench *b, const char *selector)
+{
+    device_list list;
+    bench_require(devices_find(&list), "listing the devices");
+    if (!devices_select(&list, selector) || list.count == 0) {
+        fprintf(stderr, "bench_copy: there is no device \"%s\"\n", selector);
+        exit(3);
+    }
+    *b = (bench){
+        .selector = selector, .record = list.devices[0].record, .device = list.devices[0].id};
+    devices_free(&list);
+
+    cl_int status;
+    b->context = clCreateContext(NULL, 1, &b->device, NULL, NULL, &status);
+    bench_require(status, "clCreateContext");
+    b->queue = clCreateCommandQueue(b->context, b->device, 0, &status);
+    bench_require(status, "clCreateCommandQueue");
+    bench_require(pattern_kernel_build(b->context, b->device, &b->kernel), "building a kernel");
+}
+
+void bench_close(bench *b)
+{
+    pattern_kernel_release(&b->kernel);
+    clReleaseCommandQueue(b->queue);
+    clReleaseContext(b->context);
+}

@@ -1,0 +1,110 @@
+/* Copies in a process that has made none before, with clf_create and clf_destroy in the time. */
+#include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "core/size_text.h"
+#include "core/units.h"
+#include "measure/stats.h"
+#include "transfer.h"
+
+enum { PROCESSES = 3 };
+
+/* DEVICE driver|ferry up|down BYTES COPIES */
+int bench_fresh_child(char **arguments)
+{
+    bench b;
+    transfer t;
+    transfer_spec spec = {.planes = {{AS_BUFFER, strtoull(arguments[3], NULL, 10), 1, 0}},
+                          .upload = strcmp(arguments[2], "up") == 0};
+    method how = {NULL, NULL};
+    bench_open(&b, arguments[0]);
+    transfer_open(&t, &b, &spec);
+    transfer_spoil(&t, how);
+
+    double start = bench_seconds();
+    if (strcmp(arguments[1], "ferry") == 0)
+        bench_require(clf_create(b.context, b.device, NULL, &how.ferry), "clf_create");
+    for (long copies = strtol(arguments[4], NULL, 10); copies > 0; copies--)
+        transfer_time(&t, how);
+    clf_destroy(how.ferry);
+    double seconds = bench_seconds() - start;
+
+    transfer_verify(&t, how);
+    printf("%.9f\n", seconds);
+    transfer_close(&t);
+    bench_close(&b);
+    return 0;
+}
+
+static double run_child(const bench *b, const char *who, const char *direction, size_t bytes,
+                        const char *copies)
+{
+    char size[32];
+    snprintf(size, sizeof size, "%zu", bytes);
+    const char *arguments[] = {"bench_copy", "--child", b->selector, who,
+                               direction,    size,      copies,      NULL};
+    int ends[2];
+    pid_t child;
+    posix_spawn_file_actions_t actions;
+    bool started =
+        pipe(ends) == 0 && posix_spawn_file_actions_init(&actions) == 0 &&
+        posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO) == 0 &&
+        posix_spawn(&child, "/proc/self/exe", &actions, NULL, (char **)arguments, environ) == 0;
+    if (!started) {
+        perror("bench_copy: starting a process");
+        exit(1);
+    }
+    posix_spawn_file_actions_destroy(&actions);
+    close(ends[1]);
+    char answer[64] = "";
+    ssize_t length = read(ends[0], answer, sizeof answer - 1);
+    close(ends[0]);
+    int status = 1;
+    waitpid(child, &status, 0);
+    if (length <= 0 || status != 0) {
+        fprintf(stderr, "bench_copy: a fresh process failed\n");
+        exit(1);
+    }
+    return strtod(answer, NULL);
+}
+
+/* Prints the row up to its last cell. */
+static void compare(const bench *b, const char *name, const char *direction, size_t bytes,
+                    const char *copies, double *driver, double *ferry)
+{
+    double samples[2][PROCESSES];
+    for (int i = 0; i < PROCESSES; i++) {
+        samples[0][i] = run_child(b, "driver", direction, bytes, copies);
+        samples[1][i] = run_child(b, "ferry", direction, bytes, copies);
+    }
+    *driver = stats_median(samples[0], PROCESSES);
+    *ferry = stats_median(samples[1], PROCESSES);
+    printf("| %s %s | %s | %.2f | %.2f | %.2f× |",
+           *copies == '1' ? "one copy of" : "three copies of", name, direction, *driver * 1e3,
+           *ferry * 1e3, *driver / *ferry);
+}
+
+void bench_fresh(bench *b)
+{
+    static const size_t single_sizes[] = {MIB, 32 * MIB, 64 * MIB, 256 * MIB};
+    static const char *const directions[] = {"up", "down"};
+    double driver;
+    double ferry;
+    printf("| a fresh process | | driver, ms | clferry, ms | gain | target |\n"
+           "|---|---|---|---|---|---|\n");
+    for (size_t d = 0; !b->record.shares_host_memory && d < COUNT_OF(directions); d++) {
+        compare(b, "352 MB", directions[d], 352000000, "3", &driver, &ferry);
+        printf(" 2× %s |\n", bench_verdict(driver >= 2 * ferry));
+    }
+    for (size_t i = 0; i < COUNT_OF(single_sizes); i++)
+        for (size_t d = 0; d < COUNT_OF(directions); d++) {
+            compare(b, clfi_size_format(single_sizes[i]).text, directions[d], single_sizes[i], "1",
+                    &driver, &ferry);
+            double allowed = 1.05 * driver + 0.002;
+            printf(" ≤ %.2f ms %s |\n", allowed * 1e3, bench_verdict(ferry <= allowed));
+        }
+}
