@@ -1,0 +1,98 @@
+/* The loader's entry points, the environment, and the count of calls. */
+#include <CL/cl_layer.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#include "layer.h"
+
+fault_controls clferry_faults;
+cl_icd_dispatch driver;
+
+bool call_fails(const char *name)
+{
+    if (!faults_count_down(&clferry_faults.fail_call))
+        return false;
+    clferry_faults.failed_call = name;
+    return true;
+}
+
+cl_int answer(const void *value, size_t bytes, size_t capacity, void *out, size_t *bytes_out)
+{
+    if (out && capacity < bytes)
+        return CL_INVALID_VALUE;
+    if (out)
+        memcpy(out, value, bytes);
+    if (bytes_out)
+        *bytes_out = bytes;
+    return CL_SUCCESS;
+}
+
+void note_command_size(uint64_t bytes)
+{
+    _Atomic uint64_t *largest = &clferry_faults.largest_command_bytes;
+    for (uint64_t seen = *largest;
+         seen < bytes && !atomic_compare_exchange_weak(largest, &seen, bytes);)
+        ;
+}
+
+void sleep_ns(uint64_t ns)
+{
+    struct timespec left = {(time_t)(ns / 1000000000), (long)(ns % 1000000000)};
+    while (nanosleep(&left, &left) != 0 && errno == EINTR)
+        ;
+}
+
+static uint64_t number_or(const char *variable, uint64_t fallback)
+{
+    const char *text = getenv(variable);
+    return text && *text ? strtoull(text, NULL, 10) : fallback;
+}
+
+static void read_environment(fault_controls *faults)
+{
+    const char *direction = getenv("FAULT_CORRUPT");
+    if (direction && strcmp(direction, "write") == 0)
+        faults->corrupt = FAULT_CORRUPT_WRITES;
+    if (direction && strcmp(direction, "read") == 0)
+        faults->corrupt = FAULT_CORRUPT_READS;
+    faults->discrete = number_or("FAULT_DISCRETE", 0) != 0;
+    faults->pinned_cap = number_or("FAULT_PINNED_CAP", FAULT_NO_LIMIT);
+    faults->fail_call = (long)number_or("FAULT_FAIL_CALL", 0);
+}
+
+EXPORTED cl_int CL_API_CALL clGetLayerInfo(cl_layer_info param_name, size_t param_value_size,
+                                           void *param_value, size_t *param_value_size_ret)
+{
+    static const cl_layer_api_version version = CL_LAYER_API_VERSION_100;
+    if (param_name != CL_LAYER_API_VERSION)
+        return CL_INVALID_VALUE;
+    return answer(&version, sizeof version, param_value_size, param_value, param_value_size_ret);
+}
+
+EXPORTED cl_int CL_API_CALL clInitLayer(cl_uint num_entries, const cl_icd_dispatch *target_dispatch,
+                                        cl_uint *num_entries_ret,
+                                        const cl_icd_dispatch **layer_dispatch_ret)
+{
+    static cl_icd_dispatch table;
+    if (!target_dispatch || !num_entries_ret || !layer_dispatch_ret)
+        return CL_INVALID_VALUE;
+    size_t entries = sizeof table / sizeof(void *);
+    if (num_entries < entries)
+        entries = num_entries;
+    memcpy(&driver, target_dispatch, entries * sizeof(void *));
+    faults_clear(&clferry_faults);
+    read_environment(&clferry_faults);
+
+    table = driver;
+    hook_commands(&table);
+    hook_device(&table);
+    hook_events(&table);
+    hook_memory(&table);
+    hook_objects(&table);
+    hook_transfers(&table);
+    *num_entries_ret = (cl_uint)entries;
+    *layer_dispatch_ret = &table;
+    return CL_SUCCESS;
+}

@@ -1,0 +1,88 @@
+/* What the device claims to be. */
+#include <CL/cl_ext.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "layer.h"
+
+#define ANSWER(type, ...) answer(&(type){__VA_ARGS__}, sizeof(type), capacity, out, bytes_out)
+
+FALLIBLE(clGetPlatformIDs, (cl_uint capacity, cl_platform_id *out, cl_uint *count),
+         (capacity, out, count))
+FALLIBLE(clGetPlatformInfo,
+         (cl_platform_id platform, cl_platform_info name, size_t capacity, void *out,
+          size_t *bytes_out),
+         (platform, name, capacity, out, bytes_out))
+
+static cl_int CL_API_CALL on_clGetDeviceIDs(cl_platform_id platform, cl_device_type type,
+                                            cl_uint capacity, cl_device_id *out, cl_uint *count)
+{
+    if (call_fails("clGetDeviceIDs"))
+        return INJECTED_ERROR;
+    if (clferry_faults.discrete && type == CL_DEVICE_TYPE_CPU)
+        return CL_DEVICE_NOT_FOUND;
+    if (clferry_faults.discrete && (type & CL_DEVICE_TYPE_GPU))
+        type = CL_DEVICE_TYPE_ALL;
+    return driver.clGetDeviceIDs(platform, type, capacity, out, count);
+}
+
+static cl_int extensions_with_pci(cl_device_id device, size_t capacity, void *out,
+                                  size_t *bytes_out)
+{
+    static const char added[] = "cl_khr_pci_bus_info ";
+    size_t bytes = 0;
+    cl_int status = driver.clGetDeviceInfo(device, CL_DEVICE_EXTENSIONS, 0, NULL, &bytes);
+    if (status != CL_SUCCESS)
+        return status;
+    char *list = malloc(sizeof added + bytes);
+    if (!list)
+        return CL_OUT_OF_HOST_MEMORY;
+    memcpy(list, added, sizeof added);
+    status =
+        driver.clGetDeviceInfo(device, CL_DEVICE_EXTENSIONS, bytes, list + strlen(added), NULL);
+    if (status == CL_SUCCESS)
+        status = answer(list, strlen(list) + 1, capacity, out, bytes_out);
+    free(list);
+    return status;
+}
+
+static cl_int describe_discrete_gpu(cl_device_id device, cl_device_info name, size_t capacity,
+                                    void *out, size_t *bytes_out)
+{
+    switch (name) {
+    case CL_DEVICE_TYPE:
+        return ANSWER(cl_device_type, CL_DEVICE_TYPE_GPU);
+    case CL_DEVICE_HOST_UNIFIED_MEMORY:
+        return ANSWER(cl_bool, CL_FALSE);
+    case CL_DEVICE_PCI_BUS_INFO_KHR:
+        return ANSWER(cl_device_pci_bus_info_khr, .pci_bus = 1);
+    case CL_DEVICE_EXTENSIONS:
+        return extensions_with_pci(device, capacity, out, bytes_out);
+    default:
+        return driver.clGetDeviceInfo(device, name, capacity, out, bytes_out);
+    }
+}
+
+static cl_int CL_API_CALL on_clGetDeviceInfo(cl_device_id device, cl_device_info name,
+                                             size_t capacity, void *out, size_t *bytes_out)
+{
+    if (call_fails("clGetDeviceInfo"))
+        return INJECTED_ERROR;
+    const char *alias = name == CL_DEVICE_NAME ? getenv("FAULT_DEVICE_NAME") : NULL;
+    if (alias)
+        return answer(alias, strlen(alias) + 1, capacity, out, bytes_out);
+    uint64_t limit = clferry_faults.max_allocation;
+    if (name == CL_DEVICE_MAX_MEM_ALLOC_SIZE && limit != FAULT_NO_LIMIT)
+        return ANSWER(cl_ulong, limit);
+    if (clferry_faults.discrete)
+        return describe_discrete_gpu(device, name, capacity, out, bytes_out);
+    return driver.clGetDeviceInfo(device, name, capacity, out, bytes_out);
+}
+
+void hook_device(cl_icd_dispatch *table)
+{
+    HOOK(table, clGetPlatformIDs);
+    HOOK(table, clGetPlatformInfo);
+    HOOK(table, clGetDeviceIDs);
+    HOOK(table, clGetDeviceInfo);
+}

@@ -1,0 +1,102 @@
+/* The controls of the fault layer, which plays a bad driver over a real one. The loader attaches
+ * it when OPENCL_LAYERS names libclferry_fault_layer.so.
+ *
+ * A test changes the controls at any time, from any thread. A whole program is steered by its
+ * environment:
+ *
+ *     FAULT_CORRUPT=write|read   corrupt
+ *     FAULT_DISCRETE=1           discrete
+ *     FAULT_PINNED_CAP=bytes     pinned_cap
+ *     FAULT_FAIL_CALL=N          fail_call
+ *     FAULT_DEVICE_NAME=text     the name of every device
+ */
+#ifndef CLFERRY_TESTS_FAULTS_H
+#define CLFERRY_TESTS_FAULTS_H
+
+#include <dlfcn.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define FAULT_NO_LIMIT UINT64_MAX
+#define FAULT_PCI_ADDRESS "0000:01:00.0"
+
+enum { FAULT_CORRUPT_WRITES = 1 << 0, FAULT_CORRUPT_READS = 1 << 1 };
+
+/* Creates and retains, less releases. Images count as buffers. */
+typedef struct {
+    atomic_long contexts, queues, buffers, events, maps;
+} fault_live_counts;
+
+/* A transfer is a read or a write of a buffer, a rect or an image. */
+typedef struct {
+    /* Countdowns: set to N, each strikes the Nth time from now, and is then 0. */
+    atomic_long fail_call;      /* of any call but a release; a run of polls is one call */
+    atomic_long fail_transfer;  /* it is accepted, moves nothing, and its event fails */
+    atomic_long delay_transfer; /* it starts delay_ns late */
+    _Atomic uint64_t delay_ns;
+
+    /* Flips a byte in each transfer of 4 KiB or more, which then blocks. A write's source is left
+     * alone. */
+    atomic_uint corrupt;
+    /* Poses as a GPU with memory of its own, at FAULT_PCI_ADDRESS. */
+    atomic_bool discrete;
+
+    _Atomic uint64_t pinned_cap;     /* on buffers with ALLOC_HOST_PTR or USE_HOST_PTR, at create */
+    _Atomic uint64_t device_cap;     /* on the others, at their first transfer, map, fill or copy */
+    _Atomic uint64_t max_allocation; /* lowers CL_DEVICE_MAX_MEM_ALLOC_SIZE, and enforces it */
+
+    /* Slows the transfers whose host memory lies in no mapped range. */
+    _Atomic uint64_t pageable_ns_per_kib;
+    atomic_bool pageable_holds_caller; /* a non-blocking one spends that time inside the call */
+
+    /* What the layer has seen. */
+    _Atomic(const char *) failed_call; /* the name of the last one that fail_call struck */
+    _Atomic uint64_t transfers, map_calls;
+    _Atomic uint64_t largest_command_bytes; /* of a transfer or a map */
+    _Atomic uint64_t pinned_bytes, device_bytes;
+    fault_live_counts live;
+} fault_controls;
+
+/* NULL if the layer is not attached. The loader attaches layers at the first OpenCL call. */
+static inline fault_controls *faults_find(void)
+{
+    void *layer = dlopen("libclferry_fault_layer.so", RTLD_NOW | RTLD_NOLOAD);
+    if (!layer)
+        return NULL;
+    fault_controls *controls = dlsym(layer, "clferry_faults");
+    dlclose(layer);
+    return controls;
+}
+
+/* Makes the driver behave again. The counts of what is alive go on. */
+static inline void faults_clear(fault_controls *faults)
+{
+    faults->fail_call = 0;
+    faults->fail_transfer = 0;
+    faults->delay_transfer = 0;
+    faults->delay_ns = 0;
+    faults->corrupt = 0;
+    faults->discrete = false;
+    faults->pinned_cap = FAULT_NO_LIMIT;
+    faults->device_cap = FAULT_NO_LIMIT;
+    faults->max_allocation = FAULT_NO_LIMIT;
+    faults->pageable_ns_per_kib = 0;
+    faults->pageable_holds_caller = false;
+    faults->failed_call = NULL;
+    faults->transfers = 0;
+    faults->map_calls = 0;
+    faults->largest_command_bytes = 0;
+}
+
+/* Takes one off a countdown, and says whether it strikes now. */
+static inline bool faults_count_down(atomic_long *countdown)
+{
+    long left = *countdown;
+    while (left > 0 && !atomic_compare_exchange_weak(countdown, &left, left - 1))
+        ;
+    return left == 1;
+}
+
+#endif
