@@ -1,0 +1,12 @@
+/* The commands. Each has a file of its own, and a line in the table in main.c. */
+#ifndef CLFERRY_CLI_COMMANDS_H
+#define CLFERRY_CLI_COMMANDS_H
+
+#include "cli/exit.h"
+
+/* argv[0] is the name to show in help, such as "clferry devices". */
+typedef exit_status command_main(int argc, char **argv);
+
+command_main devices_main, bandwidth_main;
+
+#endif

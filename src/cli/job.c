@@ -1,0 +1,92 @@
+#include "cli/job.h"
+
+#include <string.h>
+
+#include "advise/advise.h"
+#include "cli/output.h"
+#include "core/settings.h"
+#include "measure/machine.h"
+
+static exit_status refuse_choice(const device_list *list, const char *choice)
+{
+    char known[1024] = "";
+    for (size_t i = 0; i < list->count; i++) {
+        const device_record *device = &list->devices[i].record;
+        size_t used = strlen(known);
+        snprintf(known + used, sizeof known - used, "%s%u (%s)", i > 0 ? ", " : "", device->index,
+                 device->name);
+    }
+    return COMPLAIN(EXIT_NO_DEVICE, "no device matches '%.80s'; there %s %s", choice,
+                    list->count == 1 ? "is only" : "are", known);
+}
+
+static exit_status choose_devices(device_list *list, const char *choice)
+{
+    if (devices_find(list) != CL_SUCCESS)
+        return OUT_OF_MEMORY();
+    if (list->platforms == 0)
+        return COMPLAIN(EXIT_NO_DEVICE, "no OpenCL platform was found; install your GPU's OpenCL "
+                                        "driver, or PoCL for the CPU");
+    if (list->count == 0)
+        return COMPLAIN(EXIT_NO_DEVICE, "OpenCL has %u platform%s here, but no device that answers",
+                        list->platforms, list->platforms == 1 ? "" : "s");
+    return devices_select(list, choice) ? EXIT_DONE : refuse_choice(list, choice);
+}
+
+static exit_status describe_setting(const device_list *chosen, result *results)
+{
+    results->host = machine_describe();
+    for (size_t i = 0; i < chosen->count; i++)
+        if (!result_add_device(results, &chosen->devices[i].record))
+            return OUT_OF_MEMORY();
+    return EXIT_DONE;
+}
+
+/* The results may have gone to a file, so a failure is told on stderr as well. */
+static exit_status judge(const result *results)
+{
+    const measurement *first = NULL;
+    size_t wrong = 0;
+    for (size_t i = 0; i < results->measurement_count; i++)
+        if (measurement_went_wrong(&results->measurements[i]) && wrong++ == 0)
+            first = &results->measurements[i];
+    if (!first)
+        return EXIT_DONE;
+    return COMPLAIN(EXIT_FAILED, "%zu of %zu measurements went wrong; the first, on device %u: %s",
+                    wrong, results->measurement_count, first->device, first->reason);
+}
+
+static exit_status publish(result *results, const output_format *format, output *place)
+{
+    if (!advise(results))
+        return OUT_OF_MEMORY();
+    if (!output_write(place, format->write, results))
+        return EXIT_FAILED;
+    if (!format->holds_findings)
+        report_findings(results, stderr);
+    return judge(results);
+}
+
+exit_status job_run(const shared_options *options, job_work *work, const void *settings)
+{
+    clfi_settings environment;
+    if (clfi_settings_read(&environment) != CL_SUCCESS)
+        return COMPLAIN(EXIT_USAGE, "%s", clf_last_error());
+    output place;
+    if (!output_open(&place, options->output))
+        return EXIT_USAGE;
+
+    device_list chosen;
+    result results = {0};
+    exit_status status = choose_devices(&chosen, options->device);
+    if (status == EXIT_DONE)
+        status = describe_setting(&chosen, &results);
+    if (status == EXIT_DONE && work)
+        status = work(&chosen, settings, &results);
+    if (status == EXIT_DONE)
+        status = publish(&results, options->format, &place);
+    result_free(&results);
+    devices_free(&chosen);
+    output_close(&place);
+    return status;
+}

@@ -1,0 +1,17 @@
+/* What a command does before and after its own work. */
+#ifndef CLFERRY_CLI_JOB_H
+#define CLFERRY_CLI_JOB_H
+
+#include "cli/exit.h"
+#include "cli/options.h"
+#include "measure/devices.h"
+
+/* Adds its measurements of the chosen devices to `results`. Unless it returns EXIT_DONE, it has
+ * complained and nothing is written. */
+typedef exit_status job_work(const device_list *chosen, const void *settings, result *results);
+
+/* Checks the environment and the output, chooses the devices, does the work (if there is any), and
+ * writes the results with their findings. */
+exit_status job_run(const shared_options *options, job_work *work, const void *settings);
+
+#endif

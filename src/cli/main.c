@@ -1,0 +1,112 @@
+#include <argp.h>
+#include <clferry/base.h>
+#include <errno.h>
+#include <signal.h>
+#include <string.h>
+
+#include "cli/commands.h"
+#include "cli/values.h"
+#include "core/units.h"
+
+typedef struct {
+    const char *name;
+    const char *summary;
+    command_main *run;
+} command;
+
+static const command commands[] = {
+    {"devices", "List the OpenCL devices and their links", devices_main},
+    {"bandwidth", "Measure copies to, from and within a device", bandwidth_main},
+};
+
+typedef struct {
+    bool wants_version;
+    int command_index; /* in argv; 0 if there is none */
+} invocation;
+
+static void write_commands(FILE *to)
+{
+    fputs("Commands:\n", to);
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        fprintf(to, "  %-12s%s\n", commands[i].name, commands[i].summary);
+    fputs("\n'clferry COMMAND --help' lists a command's options.\n", to);
+}
+
+static char *add_commands_to_help(int key, const char *text, void *input)
+{
+    (void)input;
+    char *listing = NULL;
+    size_t length;
+    FILE *to = key == ARGP_KEY_HELP_POST_DOC ? open_memstream(&listing, &length) : NULL;
+    if (!to)
+        return (char *)text;
+    write_commands(to);
+    fclose(to);
+    return listing;
+}
+
+static error_t parse_option(int key, char *argument, struct argp_state *state)
+{
+    (void)argument;
+    invocation *asked = state->input;
+    switch (key) {
+    case ARGP_KEY_INIT:
+        /* getopt's own line about a bad option is enough, without argp's advice after it. */
+        state->err_stream = NULL;
+        return 0;
+    case 'V':
+        asked->wants_version = true;
+        return 0;
+    case ARGP_KEY_ARG:
+        asked->command_index = state->next - 1;
+        state->next = state->argc;
+        return 0;
+    default:
+        return ARGP_ERR_UNKNOWN;
+    }
+}
+
+static const struct argp parser = {
+    .options =
+        (const struct argp_option[]){{"version", 'V', NULL, 0, "Print the version", -1}, {0}},
+    .parser = parse_option,
+    .args_doc = "COMMAND [OPTION...]",
+    .doc = "Measure how fast data moves to and from OpenCL devices.",
+    .help_filter = add_commands_to_help,
+};
+
+static exit_status run_command(int argc, char **argv)
+{
+    const char *names[COUNT_OF(commands)];
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        names[i] = commands[i].name;
+    unsigned chosen;
+    if (!value_choice("command", argv[0], names, COUNT_OF(names), &chosen))
+        return EXIT_USAGE;
+    static char title[64];
+    snprintf(title, sizeof title, "clferry %s", commands[chosen].name);
+    argv[0] = title;
+    return commands[chosen].run(argc, argv);
+}
+
+int main(int argc, char **argv)
+{
+    /* A limit on file sizes should be a write error, which is reported and cleaned up after. */
+    signal(SIGXFSZ, SIG_IGN);
+
+    static char title[] = "clferry";
+    argv[0] = title;
+    invocation asked = {0};
+    if (argp_parse(&parser, argc, argv, ARGP_IN_ORDER, NULL, &asked) != 0)
+        return EXIT_USAGE;
+    if (asked.wants_version) {
+        printf("clferry %s\n", clf_version());
+    } else if (asked.command_index > 0) {
+        return run_command(argc - asked.command_index, argv + asked.command_index);
+    } else {
+        puts("Usage: clferry COMMAND [OPTION...]\n");
+        write_commands(stdout);
+    }
+    return fflush(stdout) == 0 ? EXIT_DONE
+                               : COMPLAIN(EXIT_FAILED, "cannot write: %s", strerror(errno));
+}

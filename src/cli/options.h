@@ -1,0 +1,32 @@
+/* The options that the commands share. */
+#ifndef CLFERRY_CLI_OPTIONS_H
+#define CLFERRY_CLI_OPTIONS_H
+
+#include <argp.h>
+
+#include "report/report.h"
+
+typedef struct {
+    const char *name; /* also the ending of its files */
+    report_writer *write;
+    bool holds_findings;
+} output_format;
+
+typedef struct {
+    const char *device; /* the command sets its default beforehand */
+    const char *output; /* NULL for stdout */
+    const output_format *format;
+} shared_options;
+
+/* Parses the shared options, and those of `own`, whose parser gets `own_input`. Returns false
+ * after one line on stderr; --help exits. */
+bool options_parse(const struct argp *own, void *own_input, int argc, char **argv,
+                   shared_options *shared);
+
+/* What a parser returns to argp for a value that was accepted, or was complained about. */
+static inline error_t accepted_if(bool valid)
+{
+    return valid ? 0 : EINVAL;
+}
+
+#endif

@@ -1,0 +1,35 @@
+#include "cli/progress.h"
+
+#include <stdio.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "core/units.h"
+
+#define FULL_BAR "####################"
+enum { BAR_COLUMNS = sizeof FULL_BAR - 1, MOST_COLUMNS = 80 };
+
+/* Overwrites with blanks, not with an escape sequence, so that any terminal will do. The last
+ * column stays empty, since a line that wraps cannot be overwritten. */
+static void draw(const char *line)
+{
+    if (!isatty(STDERR_FILENO))
+        return;
+    struct winsize window = {0};
+    ioctl(STDERR_FILENO, TIOCGWINSZ, &window);
+    int width = (int)min_size(window.ws_col ? window.ws_col : MOST_COLUMNS, MOST_COLUMNS) - 1;
+    fprintf(stderr, "\r%-*.*s\r", width, width, line);
+}
+
+void progress_show(size_t done, size_t total, const char *activity)
+{
+    char line[MOST_COLUMNS];
+    snprintf(line, sizeof line, "[%-*.*s] %zu/%zu %s", BAR_COLUMNS,
+             (int)(done * BAR_COLUMNS / total), FULL_BAR, done + 1, total, activity);
+    draw(line);
+}
+
+void progress_erase(void)
+{
+    draw("");
+}

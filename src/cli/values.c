@@ -1,0 +1,140 @@
+#include "cli/values.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "cli/exit.h"
+#include "core/size_text.h"
+#include "core/units.h"
+
+#define BLANKS " \t\r\n"
+
+/* One that does not fit is cut and marked, so that it is refused. */
+typedef struct {
+    char text[128];
+} item;
+
+static item trimmed(const char *text, size_t length)
+{
+    for (; length > 0 && strchr(BLANKS, *text); length--)
+        text++;
+    while (length > 0 && strchr(BLANKS, text[length - 1]))
+        length--;
+    item piece;
+    if (length < sizeof piece.text)
+        snprintf(piece.text, sizeof piece.text, "%.*s", (int)length, text);
+    else
+        snprintf(piece.text, sizeof piece.text, "%.40s [and more]", text);
+    return piece;
+}
+
+/* Takes the first item off a list with commas, which becomes NULL after the last. */
+static item next_item(const char **list)
+{
+    const char *start = *list;
+    size_t length = strcspn(start, ",");
+    *list = start[length] ? start + length + 1 : NULL;
+    return trimmed(start, length);
+}
+
+bool value_choice(const char *noun, const char *text, const char *const *names, size_t count,
+                  unsigned *index)
+{
+    item given = trimmed(text, strlen(text));
+    for (*index = 0; *index < count; ++*index)
+        if (strcasecmp(given.text, names[*index]) == 0)
+            return true;
+
+    char known[256] = "";
+    for (size_t i = 0; i < count; i++) {
+        size_t used = strlen(known);
+        const char *separator = i + 1 == count ? " and " : ", ";
+        snprintf(known + used, sizeof known - used, "%s%s", i > 0 ? separator : "", names[i]);
+    }
+    return COMPLAIN(false, "unknown %s '%s'; the %ss are %s", noun, given.text, noun, known);
+}
+
+bool value_choices(const char *noun, const char *text, const char *const *names, size_t count,
+                   unsigned *set)
+{
+    while (text) {
+        item given = next_item(&text);
+        unsigned index;
+        if (strcasecmp(given.text, "all") == 0)
+            *set |= (1U << count) - 1;
+        else if (value_choice(noun, given.text, names, count, &index))
+            *set |= 1U << index;
+        else
+            return false;
+    }
+    return true;
+}
+
+bool value_number(const char *option, const char *text, size_t least, size_t most, size_t *number)
+{
+    item given = trimmed(text, strlen(text));
+    size_t digits = strspn(given.text, "0123456789");
+    *number = strtoul(given.text, NULL, 10);
+    if (digits == 0 || given.text[digits] != '\0' || *number < least || *number > most)
+        return COMPLAIN(false, "%s is '%s', but must be a whole number from %zu to %zu", option,
+                        given.text, least, most);
+    return true;
+}
+
+bool value_size(const char *option, const char *text, size_t least, size_t most, size_t *bytes)
+{
+    item given = trimmed(text, strlen(text));
+    uint64_t parsed;
+    const char *problem = clfi_size_parse(given.text, &parsed);
+    if (problem)
+        return COMPLAIN(false, "%s: '%s' is not a size: %s", option, given.text, problem);
+    if (parsed < least)
+        return COMPLAIN(false, "%s: '%s' is too small; the least is %s", option, given.text,
+                        clfi_size_format(least).text);
+    if (parsed > most)
+        return COMPLAIN(false, "%s: '%s' is too large; the most is %s", option, given.text,
+                        clfi_size_format(most).text);
+    *bytes = parsed;
+    return true;
+}
+
+static bool add_size(size_list *sizes, size_t bytes)
+{
+    for (size_t i = 0; i < sizes->count; i++)
+        if (sizes->bytes[i] == bytes)
+            return true;
+    if (sizes->count == MOST_SIZES)
+        return COMPLAIN(false, "--sizes: too many sizes; one run takes at most %d", MOST_SIZES);
+    sizes->bytes[sizes->count++] = bytes;
+    return true;
+}
+
+/* A single size is a range that ends where it starts. */
+static bool add_range(size_list *sizes, const char *text)
+{
+    const char *dots = strstr(text, "..");
+    if (dots && dots[2] == '.')
+        return COMPLAIN(false, "--sizes: '%s' is not a range; write it like 4K..1G", text);
+    item start = trimmed(text, dots ? (size_t)(dots - text) : strlen(text));
+    size_t first;
+    size_t last;
+    if (!value_size("--sizes", start.text, 1, SIZE_MAX / 2, &first) ||
+        !value_size("--sizes", dots ? dots + 2 : text, 1, SIZE_MAX / 2, &last))
+        return false;
+    if (first > last)
+        return COMPLAIN(false, "--sizes: the range '%s' runs backwards", text);
+    for (size_t bytes = first; bytes <= last; bytes *= 2)
+        if (!add_size(sizes, bytes))
+            return false;
+    return true;
+}
+
+bool value_sizes(const char *text, size_list *sizes)
+{
+    while (text)
+        if (!add_range(sizes, next_item(&text).text))
+            return false;
+    return true;
+}

@@ -1,0 +1,23 @@
+/* The values of options, as people type them: in any letter case, and with blanks around them.
+ * A call that returns false has complained. */
+#ifndef CLFERRY_CLI_VALUES_H
+#define CLFERRY_CLI_VALUES_H
+
+#include "measure/plan.h"
+
+/* One of `names`. `noun` says what they are, such as "format". */
+bool value_choice(const char *noun, const char *text, const char *const *names, size_t count,
+                  unsigned *index);
+
+/* A list of `names`, or "all". Adds a bit for each to `set`. */
+bool value_choices(const char *noun, const char *text, const char *const *names, size_t count,
+                   unsigned *set);
+
+/* A whole number, or a size in bytes, within bounds. */
+bool value_number(const char *option, const char *text, size_t least, size_t most, size_t *number);
+bool value_size(const char *option, const char *text, size_t least, size_t most, size_t *bytes);
+
+/* A list of sizes and of doubling ranges such as 4K..1G. Adds those that are new to `sizes`. */
+bool value_sizes(const char *text, size_list *sizes);
+
+#endif

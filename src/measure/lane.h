@@ -1,0 +1,44 @@
+/* One direction of a measured copy: its source, its destination and their test data. */
+#ifndef CLFERRY_MEASURE_LANE_H
+#define CLFERRY_MEASURE_LANE_H
+
+#include <clferry/clferry.h>
+
+#include "measure/layout.h"
+#include "measure/testbed.h"
+
+/* A source or a destination: an object on the device, or else memory on the host. */
+typedef struct {
+    cl_mem object;
+    char *host;
+    char *pages; /* what `host` lies in, unless that is the pool's */
+    bool pinned_in_place;
+} lane_end;
+
+typedef struct {
+    /* Set by the owner, who keeps them alive until lane_close(). */
+    testbed *bed;
+    cl_command_queue queue;
+    clf_ferry *ferry; /* for the methods that use the library */
+    clf_pool *pool;   /* for the pinned method */
+    copy_case copy;   /* its direction is not duplex */
+
+    layout whole;
+    lane_end source, destination;
+    cl_mem staging;   /* the CL_MEM_ALLOC_HOST_PTR buffer of the copy-buffer method */
+    pattern expected; /* at the destination, after a copy */
+    bool data_is_new; /* nothing has been copied since lane_fill() */
+} lane;
+
+/* Makes both ends. lane_close() is needed even after a failure. */
+cl_int lane_allocate(lane *way);
+/* For the in-place method. It follows lane_fill(), as a program pins memory that it has used. */
+cl_int lane_pin(lane *way);
+void lane_close(lane *way);
+
+/* Puts new data in the source, and other data in the destination. */
+cl_int lane_fill(lane *way);
+/* Counts the destination's words that are not the source's, and those of its gaps that changed. */
+cl_int lane_check(const lane *way, uint64_t *wrong_words);
+
+#endif

@@ -1,0 +1,9 @@
+#ifndef CLFERRY_MEASURE_MACHINE_H
+#define CLFERRY_MEASURE_MACHINE_H
+
+#include "result/result.h"
+
+/* Describes the host, so that a saved result says where it was measured. */
+host_record machine_describe(void);
+
+#endif

@@ -1,0 +1,83 @@
+#include "measure/sampling.h"
+
+#include <stdlib.h>
+
+#include "core/error.h"
+#include "core/os.h"
+#include "measure/stats.h"
+
+/* Steps go on beyond `least` only while there is time. */
+typedef struct {
+    size_t least, most;
+    uint64_t budget_ns;
+} step_limits;
+
+enum { MOST_WARM_UP_STEPS = 8 };
+
+static const step_limits warm_up_limits = {2, MOST_WARM_UP_STEPS, 100 * MILLISECOND};
+static const step_limits default_limits = {5, 100, 200 * MILLISECOND};
+
+static cl_int repeat(sampling_step *step, void *subject, step_limits limits, sample *samples,
+                     size_t *count)
+{
+    uint64_t deadline = clfi_now_ns() + limits.budget_ns;
+    *count = 0;
+    do {
+        cl_int status = step(subject, &samples[(*count)++]);
+        if (status != CL_SUCCESS)
+            return status;
+    } while (*count < limits.least || (*count < limits.most && clfi_now_ns() < deadline));
+    return CL_SUCCESS;
+}
+
+cl_int sampling_warm_up(sampling_step *step, void *subject)
+{
+    sample discarded[MOST_WARM_UP_STEPS];
+    size_t count;
+    return repeat(step, subject, warm_up_limits, discarded, &count);
+}
+
+/* A step too short for the clock counts as one tick, so that no rate is infinite. */
+static void list_whole_seconds(const sample *samples, size_t count, double *seconds)
+{
+    for (size_t i = 0; i < count; i++)
+        seconds[i] = seconds_of(max_size(samples[i].whole_ns, 1));
+}
+
+/* `seconds` serves for sorting, and ends up holding the samples in the order taken. */
+static void summarise(const sample *samples, size_t count, double *seconds, timing *times,
+                      double stage_seconds[STAGES])
+{
+    for (copy_stage stage = 0; stage < STAGES; stage++) {
+        for (size_t i = 0; i < count; i++)
+            seconds[i] = seconds_of(samples[i].stage_ns[stage]);
+        stage_seconds[stage] = stats_median(seconds, count);
+    }
+    list_whole_seconds(samples, count, seconds);
+    times->median_seconds = stats_median(seconds, count);
+    times->spread = (stats_quantile(seconds, count, 0.75) - stats_quantile(seconds, count, 0.25)) /
+                    times->median_seconds;
+    list_whole_seconds(samples, count, seconds);
+    times->samples_seconds = seconds;
+    times->sample_count = count;
+}
+
+cl_int sampling_run(sampling_step *step, void *subject, size_t count, timing *times,
+                    double stage_seconds[STAGES])
+{
+    step_limits limits = count ? (step_limits){count, count, 0} : default_limits;
+    sample *samples = calloc(limits.most, sizeof *samples);
+    double *seconds = calloc(limits.most, sizeof *seconds);
+    uint64_t cpu_before = clfi_process_cpu_ns();
+    cl_int status = samples && seconds
+                        ? repeat(step, subject, limits, samples, &count)
+                        : CLFI_FAIL(CL_OUT_OF_HOST_MEMORY, "there is no memory for the samples");
+    if (status == CL_SUCCESS) {
+        times->cpu_seconds = seconds_of(clfi_process_cpu_ns() - cpu_before) / (double)count;
+        summarise(samples, count, seconds, times, stage_seconds);
+    } else {
+        free(seconds);
+    }
+    free(samples);
+    return status;
+}

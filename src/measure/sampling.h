@@ -1,0 +1,30 @@
+/* Repeating a timed step until its steady state is known. */
+#ifndef CLFERRY_MEASURE_SAMPLING_H
+#define CLFERRY_MEASURE_SAMPLING_H
+
+#include <clferry/base.h>
+
+#include "core/units.h"
+#include "result/result.h"
+
+typedef struct {
+    uint64_t whole_ns;
+    uint64_t stage_ns[STAGES];
+} sample;
+
+typedef cl_int sampling_step(void *subject, sample *taken);
+
+/* Runs a few steps and discards their times. */
+cl_int sampling_warm_up(sampling_step *step, void *subject);
+
+/* Takes `count` samples, or if that is 0, as many as fit in a fraction of a second. Fills all of
+ * `times` but the first use, and the median of each stage. */
+cl_int sampling_run(sampling_step *step, void *subject, size_t count, timing *times,
+                    double stage_seconds[STAGES]);
+
+static inline double seconds_of(uint64_t ns)
+{
+    return (double)ns / (double)SECOND;
+}
+
+#endif

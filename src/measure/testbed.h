@@ -1,0 +1,36 @@
+/* What every experiment on one device needs, made once and outside all timings. */
+#ifndef CLFERRY_MEASURE_TESTBED_H
+#define CLFERRY_MEASURE_TESTBED_H
+
+#include "core/error.h"
+#include "measure/devices.h"
+#include "measure/pattern.h"
+
+typedef enum { MAP_NOT_PROBED, MAP_COPIES, MAP_IS_ZERO_COPY } map_behaviour;
+
+typedef struct {
+    const found_device *device;
+    cl_int status; /* of opening it; `error` says what went wrong */
+    clfi_saved_error error;
+    cl_context context;
+    cl_command_queue queues[2]; /* in order, without profiling */
+    pattern_kernel kernel;
+    size_t max_image_width, max_image_height; /* 0 without images */
+    map_behaviour map;
+    uint32_t last_seed;
+} testbed;
+
+/* A failure is kept in the testbed, so that each measurement can give it as its reason. */
+void testbed_open(testbed *bed, const found_device *device);
+void testbed_close(testbed *bed);
+
+/* Sets bed->map, if that has not been done. */
+cl_int testbed_probe_map(testbed *bed);
+
+/* Never the same twice, so that what an earlier copy left behind cannot pass for right. */
+static inline uint32_t testbed_new_seed(testbed *bed)
+{
+    return ++bed->last_seed;
+}
+
+#endif

@@ -1,0 +1,15 @@
+/* One timed copy along a lane, by each of the methods. */
+#ifndef CLFERRY_MEASURE_TRANSFER_H
+#define CLFERRY_MEASURE_TRANSFER_H
+
+#include "measure/lane.h"
+
+typedef struct {
+    uint64_t start_ns, end_ns; /* the end is brought forward by any time spent on test data */
+    uint64_t stage_ns[STAGES];
+} transfer_times;
+
+/* Returns once the bytes have arrived and the queue is empty. */
+cl_int transfer_run(lane *way, transfer_times *times);
+
+#endif

@@ -1,0 +1,18 @@
+/* Writing a result, for people or for programs. */
+#ifndef CLFERRY_REPORT_REPORT_H
+#define CLFERRY_REPORT_REPORT_H
+
+#include <stdio.h>
+
+#include "result/result.h"
+
+/* Text and CSV list the measurements, or the devices if nothing was measured. A writer returns
+ * false, with errno set, if it had to give up; the caller still checks the stream for errors. */
+typedef bool report_writer(const result *results, FILE *to);
+
+report_writer report_text, report_json, report_csv;
+
+/* The findings alone, as the text report shows them. */
+void report_findings(const result *results, FILE *to);
+
+#endif

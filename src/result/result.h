@@ -1,0 +1,90 @@
+/* What a command found out: plain data, with no OpenCL object in it. */
+#ifndef CLFERRY_RESULT_RESULT_H
+#define CLFERRY_RESULT_RESULT_H
+
+#include "result/bandwidth.h"
+#include "result/device.h"
+
+/* The texts are empty when the system does not tell. */
+typedef struct {
+    char name[80];
+    char system[200];
+    char cpu[128];
+    unsigned cores;        /* that the process may use */
+    uint64_t memory_bytes; /* likewise */
+} host_record;
+
+typedef enum { TEST_BANDWIDTH, TESTS } test_kind;
+
+typedef enum {
+    STATUS_OK,
+    STATUS_ZERO_COPY,
+    STATUS_UNSUPPORTED,
+    STATUS_WRONG_DATA,
+    STATUS_FAILED,
+    STATUSES
+} measurement_status;
+
+typedef struct {
+    double first_seconds;
+    double median_seconds;
+    double spread;           /* the interquartile range, as a share of the median */
+    double cpu_seconds;      /* of the whole process, for one sample */
+    double *samples_seconds; /* in the order taken */
+    size_t sample_count;     /* 0: nothing here is valid */
+} timing;
+
+typedef struct {
+    test_kind test;
+    unsigned device; /* its index */
+    measurement_status status;
+    char reason[256]; /* empty if it is ok */
+    timing times;
+    union {
+        bandwidth_row bandwidth;
+    };
+} measurement;
+
+typedef enum { SEVERITY_INFO, SEVERITY_WARNING, SEVERITY_ERROR, SEVERITIES } finding_severity;
+
+typedef struct {
+    char id[32];
+    finding_severity severity;
+    unsigned device;
+    char summary[512];
+    char fix[256];
+} finding;
+
+/* Zero is the empty result. */
+typedef struct {
+    host_record host;
+    device_record *devices;
+    size_t device_count;
+    measurement *measurements;
+    size_t measurement_count;
+    finding *findings;
+    size_t finding_count;
+} result;
+
+extern const char *const test_names[TESTS];
+extern const char *const status_names[STATUSES];
+extern const char *const severity_names[SEVERITIES];
+
+/* Each appends a copy, or returns false if memory ran out. A measurement's samples pass to the
+ * result either way. */
+bool result_add_device(result *results, const device_record *device);
+bool result_add_measurement(result *results, const measurement *measured);
+bool result_add_finding(result *results, const finding *found);
+
+void result_free(result *results);
+
+/* Sets a status other than ok, with its reason. All but zero-copy discard the times. */
+__attribute__((format(printf, 3, 4))) void
+measurement_set_status(measurement *measured, measurement_status status, const char *format, ...);
+
+static inline bool measurement_went_wrong(const measurement *measured)
+{
+    return measured->status == STATUS_WRONG_DATA || measured->status == STATUS_FAILED;
+}
+
+#endif
