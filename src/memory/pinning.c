@@ -60,20 +60,29 @@ static cl_int allocate_and_map(clf_ferry *ferry, size_t bytes, clfi_pinned *pinn
                                 : status;
 }
 
-static void release_buffer(clf_ferry *ferry, clfi_pinned *pinned)
+static void unmap_buffer(clf_ferry *ferry, const clfi_pinned *pinned)
 {
     const clfi_opencl *cl = ferry->cl;
     cl_command_queue queue = ferry->queues[CLFI_SERVICE_QUEUE];
+    cl_mem buffer = pinned->buffer;
     cl_event unmapped;
+    cl_int status = cl->clEnqueueUnmapMemObject(queue, buffer, pinned->mapping, 0, NULL, &unmapped);
+    if (status != CL_SUCCESS) /* a driver may never free a mapped buffer, so insist once */
+        status = cl->clEnqueueUnmapMemObject(queue, buffer, pinned->mapping, 0, NULL, &unmapped);
+    if (status != CL_SUCCESS)
+        return;
     /* The unmap may read the memory, which its owner is free to reuse once we return. */
-    if (pinned->mapping && cl->clEnqueueUnmapMemObject(queue, pinned->buffer, pinned->mapping, 0,
-                                                       NULL, &unmapped) == CL_SUCCESS) {
-        if (cl->clWaitForEvents(1, &unmapped) != CL_SUCCESS)
-            cl->clFinish(queue);
-        cl->clReleaseEvent(unmapped);
-    }
+    if (cl->clWaitForEvents(1, &unmapped) != CL_SUCCESS)
+        cl->clFinish(queue);
+    cl->clReleaseEvent(unmapped);
+}
+
+static void release_buffer(clf_ferry *ferry, clfi_pinned *pinned)
+{
+    if (pinned->mapping)
+        unmap_buffer(ferry, pinned);
     if (pinned->buffer)
-        cl->clReleaseMemObject(pinned->buffer);
+        ferry->cl->clReleaseMemObject(pinned->buffer);
     *pinned = (clfi_pinned){.bytes = pinned->bytes};
 }
 
