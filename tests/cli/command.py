@@ -1,0 +1,63 @@
+"""Running the clferry command, which $CLFERRY names, and reading what it prints."""
+
+import csv
+import io
+import json
+import os
+import subprocess
+
+# The least that gives a measured row.
+QUICK = ("--sizes", "64K", "--samples", "2")
+ONE_ROW = (*QUICK, "--method", "pageable", "--direction", "h2d")
+
+
+def run(*arguments, env=None, **options):
+    """`env` adds to the environment; a value of None removes the variable."""
+    inherited = {
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith(("CLFERRY_", "FAULT_"))
+    }
+    merged = {**inherited, **(env or {})}
+    options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options}
+    return subprocess.run(
+        [os.path.abspath(os.environ["CLFERRY"]), *arguments],
+        env={name: value for name, value in merged.items() if value is not None},
+        encoding="utf-8",
+        timeout=120,
+        check=False,
+        **options,
+    )
+
+
+def parse_json(text):
+    def refuse(constant):
+        raise AssertionError(f"{constant} is not JSON")
+
+    return json.loads(text, parse_constant=refuse)
+
+
+def result_of(*arguments, status=0, env=None):
+    done = run(*arguments, "--format", "json", env=env)
+    assert done.returncode == status, done.stderr
+    return parse_json(done.stdout)
+
+
+def rows_of(*arguments, status=0, env=None):
+    return result_of("bandwidth", *arguments, status=status, env=env)["measurements"]
+
+
+def csv_of(*arguments, env=None):
+    done = run(*arguments, "--format", "csv", env=env)
+    assert done.returncode == 0, done.stderr
+    return list(csv.DictReader(io.StringIO(done.stdout), strict=True))
+
+
+def assert_refused(done, status, *phrases):
+    """Nothing on stdout, and one line on stderr that has each of the phrases."""
+    assert done.returncode == status, done.stderr
+    assert not done.stdout
+    assert len(done.stderr.splitlines()) == 1, done.stderr
+    assert done.stderr.startswith("clferry")
+    for phrase in phrases:
+        assert phrase in done.stderr
