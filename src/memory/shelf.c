@@ -65,13 +65,21 @@ static cl_int hold_events(const clfi_opencl *cl, clfi_block *block, cl_uint coun
     return CL_SUCCESS;
 }
 
+typedef enum { TO_REUSE, TO_FREE } purpose;
+
 /* A command that failed has ended too. One that cannot be asked about may still be running. */
-static bool last_use_ended(const clfi_opencl *cl, clfi_block *block)
+static bool last_use_ended(const clfi_opencl *cl, clfi_block *block, purpose why)
 {
     for (cl_uint i = 0; i < block->event_count; i++) {
-        cl_int outcome;
-        if (!clfi_event_ended(cl, block->events[i], &outcome) ||
-            (outcome != CL_SUCCESS && outcome != CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST))
+        cl_int state;
+        if (cl->clGetEventInfo(block->events[i], CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state,
+                               &state, NULL) != CL_SUCCESS ||
+            state > CL_COMPLETE)
+            return false;
+        /* Only a wait makes the results visible to the next owner. Freeing must do without: it can
+         * happen in an event callback, where waits are forbidden. */
+        if (why == TO_REUSE && state == CL_COMPLETE &&
+            cl->clWaitForEvents(1, &block->events[i]) != CL_SUCCESS)
             return false;
     }
     drop_events(cl, block);
@@ -101,12 +109,12 @@ static void unlink_idle(clfi_shelf *shelf, clfi_block *block)
 
 /* Takes an idle block off the lists if its last use has ended; else it goes to their ends. The
  * lock is let go meanwhile. */
-static bool take_if_ended(clfi_shelf *shelf, clfi_block *block)
+static bool take_if_ended(clfi_shelf *shelf, clfi_block *block, purpose why)
 {
     unlink_idle(shelf, block);
     if (block->event_count > 0) {
         pthread_mutex_unlock(&shelf->lock);
-        bool ended = last_use_ended(shelf->ferry->cl, block);
+        bool ended = last_use_ended(shelf->ferry->cl, block, why);
         pthread_mutex_lock(&shelf->lock);
         if (!ended) {
             link_idle(shelf, block);
@@ -135,7 +143,7 @@ static clfi_block *take_idle(clfi_shelf *shelf, size_t bytes)
         clfi_block *block = TAILQ_FIRST(size_class(shelf, bytes));
         while (block && block->bytes < bytes)
             block = TAILQ_NEXT(block, by_size);
-        if (!block || take_if_ended(shelf, block))
+        if (!block || take_if_ended(shelf, block, TO_REUSE))
             return block;
     }
     return NULL;
@@ -149,7 +157,7 @@ static void free_ended(clfi_shelf *shelf, struct clfi_block_list *list, uint64_t
     while (patience > 0 && shelf->counters.idle_bytes > keep_bytes && !TAILQ_EMPTY(list)) {
         clfi_block *block = TAILQ_FIRST(list);
         // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it does not follow TAILQ_REMOVE
-        if (!take_if_ended(shelf, block)) {
+        if (!take_if_ended(shelf, block, TO_FREE)) {
             patience--;
             continue;
         }
