@@ -1,0 +1,12 @@
+foreach(name reuse last_use pool cache pin)
+  clferry_add_test(memory_${name} SOURCES ${name}.c store.c LABELS oclgrind)
+endforeach()
+clferry_add_test(memory_threads SOURCES threads.c store.c)
+
+foreach(name size_text ranges sized settings)
+  clferry_add_test(core_${name} SOURCES ${name}.c)
+endforeach()
+foreach(name host pci)
+  clferry_add_test(core_${name} SOURCES ${name}.c sysroot.c)
+endforeach()
+target_link_options(test_core_host PRIVATE LINKER:--wrap=sched_getaffinity,--wrap=sched_setaffinity)

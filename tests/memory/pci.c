@@ -1,0 +1,115 @@
+/* A device's link and NUMA node, from made-up trees of a GPU behind a switch. */
+#include <stdio.h>
+#include <string.h>
+
+#include "core/pci.h"
+#include "memory/sysroot.h"
+
+#define GPU_ADDRESS "0000:03:00.0"
+#define ROOT_PORT "/sys/devices/pci0000:00/0000:00:01.0"
+#define SWITCH ROOT_PORT "/0000:01:00.0"
+#define GPU SWITCH "/" GPU_ADDRESS
+
+static void set_link(const char *folder, const char *speed, const char *width)
+{
+    sysroot_write(folder, "max_link_speed", speed);
+    sysroot_write(folder, "max_link_width", width);
+}
+
+static void add_device(const char *folder)
+{
+    char target[256];
+    snprintf(target, sizeof target, "../../../..%s", folder);
+    sysroot_link("/sys/bus/pci/devices", strrchr(folder, '/') + 1, target);
+    set_link(folder, "32.0 GT/s PCIe", "16");
+}
+
+static void build_machine(void)
+{
+    add_device(ROOT_PORT);
+    add_device(SWITCH);
+    add_device(GPU);
+}
+
+static void assert_link(double gigatransfers, unsigned lanes, double gb_per_s)
+{
+    clfi_pci_link link = clfi_pci_best_link(GPU_ADDRESS);
+    assert_float_equal(link.gigatransfers, gigatransfers, 0.001);
+    assert_int_equal(link.lanes, lanes);
+    assert_float_equal(link.ceiling_gb_per_s, gb_per_s, 0.01);
+}
+
+static void each_generation_has_its_line_coding(void **state)
+{
+    (void)state;
+    build_machine();
+    assert_link(32, 16, 63.02);
+    set_link(GPU, "2.5 GT/s PCIe", "1");
+    assert_link(2.5, 1, 0.25);
+    set_link(GPU, "5 GT/s", "16");
+    assert_link(5, 16, 8);
+    set_link(GPU, "8.0 GT/s PCIe", "16");
+    assert_link(8, 16, 15.75);
+    set_link(GPU, "64.0 GT/s PCIe", "4");
+    assert_link(64, 4, 30.25);
+}
+
+static void an_idle_link_does_not_look_degraded(void **state)
+{
+    (void)state;
+    build_machine();
+    sysroot_write(GPU, "current_link_speed", "2.5 GT/s PCIe");
+    assert_link(32, 16, 63.02);
+}
+
+static void the_narrowest_bridge_sets_the_ceiling(void **state)
+{
+    (void)state;
+    build_machine();
+    set_link(SWITCH, "32.0 GT/s PCIe", "8");
+    assert_link(32, 8, 31.51);
+    set_link(ROOT_PORT, "16.0 GT/s PCIe", "4");
+    assert_link(16, 4, 7.88);
+}
+
+static void an_emulated_bridge_is_passed_over(void **state)
+{
+    (void)state;
+    build_machine();
+    set_link(SWITCH, "2.5 GT/s PCIe", "0");
+    set_link(ROOT_PORT, "Unknown", "255");
+    assert_link(32, 16, 63.02);
+}
+
+static void unknown_is_an_answer(void **state)
+{
+    (void)state;
+    assert_link(0, 0, 0);
+    build_machine();
+    set_link(GPU, "Unknown", "16");
+    assert_link(0, 0, 0);
+}
+
+static void the_numa_node_is_read(void **state)
+{
+    (void)state;
+    build_machine();
+    assert_int_equal(clfi_pci_numa_node(GPU_ADDRESS), -1);
+    sysroot_write(GPU, "numa_node", "-1");
+    assert_int_equal(clfi_pci_numa_node(GPU_ADDRESS), -1);
+    sysroot_write(GPU, "numa_node", "3");
+    assert_int_equal(clfi_pci_numa_node(GPU_ADDRESS), 3);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        sysroot_test(each_generation_has_its_line_coding),
+        sysroot_test(an_idle_link_does_not_look_degraded),
+        sysroot_test(the_narrowest_bridge_sets_the_ceiling),
+        sysroot_test(an_emulated_bridge_is_passed_over),
+        sysroot_test(unknown_is_an_answer),
+        sysroot_test(the_numa_node_is_read),
+    };
+    return RIG_RUN_WITHOUT_DEVICE(tests);
+}
