@@ -149,6 +149,7 @@ static cl_int CL_API_CALL on_clWaitForEvents(cl_uint count, const cl_event *even
 {
     if (call_fails("clWaitForEvents"))
         return INJECTED_ERROR;
+    clferry_faults.event_waits++;
     cl_int status = driver.clWaitForEvents(count, events);
     for (cl_uint i = 0; status == CL_SUCCESS && i < count; i++)
         if (is_doomed(events[i]))

@@ -1,0 +1,76 @@
+#include "faults/fixture.h"
+
+fault_controls *faults;
+
+void fixture_run(void **state)
+{
+    const fixture_case *test = *state;
+    faults = faults_find();
+    if (!faults)
+        rig_skip("the fault layer is not in OPENCL_LAYERS, or this OpenCL loader has no layers");
+    faults_clear(faults);
+    clf_engine_set_pinned_budget(0);
+    /* So that there are workers even on a host with one core. */
+    assert_ok(clf_engine_set_thread_limit(3));
+
+    holdings before = holdings_now();
+    test->run();
+    faults_clear(faults);
+    const char *leak = holdings_changed_since(before);
+    if (leak)
+        rig_fail("the count of %s has changed", leak);
+}
+
+holdings holdings_now(void)
+{
+    const fault_live_counts *live = &faults->live;
+    return (holdings){live->contexts, live->queues, live->buffers,
+                      live->events,   live->maps,   (long)engine_info().pinned_bytes};
+}
+
+const char *holdings_changed_since(holdings before)
+{
+    holdings now = holdings_now();
+    if (now.contexts != before.contexts)
+        return "contexts";
+    if (now.queues != before.queues)
+        return "queues";
+    if (now.buffers != before.buffers)
+        return "buffers";
+    if (now.events != before.events)
+        return "events";
+    if (now.maps != before.maps)
+        return "maps";
+    return now.pinned_budget_used != before.pinned_budget_used ? "pinned bytes" : NULL;
+}
+
+clf_ferry *new_ferry(clf_path path, uint32_t flags)
+{
+    clf_params params = CLF_PARAMS_INIT;
+    params.path = path;
+    params.flags = flags;
+    clf_ferry *ferry;
+    assert_ok(clf_create(rig.context, rig.device, &params, &ferry));
+    return ferry;
+}
+
+clf_counters counters_of(clf_ferry *ferry)
+{
+    clf_counters counters = CLF_COUNTERS_INIT;
+    assert_ok(clf_get_counters(ferry, &counters));
+    return counters;
+}
+
+clf_copy_info last_copy(void)
+{
+    clf_copy_info info = CLF_COPY_INFO_INIT;
+    assert_ok(clf_last_copy(&info));
+    return info;
+}
+
+clf_engine_info engine_info(void)
+{
+    clf_engine_info info = CLF_ENGINE_INFO_INIT;
+    assert_ok(clf_engine_get_info(&info));
+    return info;
+}

@@ -1,0 +1,15 @@
+/* Fails and counts what the library takes from the system. The linker's --wrap puts this in the way
+ * of the library and the test, but not of the OpenCL runtime. */
+#ifndef CLFERRY_TESTS_FAULTS_SCARCITY_H
+#define CLFERRY_TESTS_FAULTS_SCARCITY_H
+
+#include <stdatomic.h>
+
+typedef struct {
+    atomic_long fail_allocation, fail_thread_start; /* countdowns, like the fault layer's */
+    atomic_long heap_blocks, mapped_pages, threads; /* alive */
+} scarcity_controls;
+
+extern scarcity_controls scarcity;
+
+#endif

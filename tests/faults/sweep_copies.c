@@ -1,0 +1,193 @@
+/* Whatever fails during a ferry's life, there is no crash, hang or leak, and a copy either arrives
+ * whole or was refused by the driver's own call. */
+#include <stdio.h>
+#include <string.h>
+
+#include "faults/cargo.h"
+#include "faults/sweep.h"
+
+#define COPY_BYTES (512 * KIB)
+
+typedef struct {
+    clf_params params;
+    cargo load;
+    cl_command_queue queue;
+    cl_bool blocking;
+    bool has_dependency;
+    unsigned runs_on_the_path;
+} voyage;
+
+static clf_params params_for(clf_path path)
+{
+    clf_params params = CLF_PARAMS_INIT;
+    params.path = path;
+    params.ring_bytes = 4 * MIB;
+    return params;
+}
+
+static bool a_transfer_was_failed(void)
+{
+    const char *call = faults->failed_call;
+    return call && (strstr(call, "EnqueueRead") || strstr(call, "EnqueueWrite"));
+}
+
+static void attempt_copy(voyage *v, clf_ferry *ferry)
+{
+    cargo_load(&v->load);
+    cl_event dependency = NULL;
+    if (v->has_dependency)
+        assert_ok(clEnqueueMarkerWithWaitList(v->queue, 0, NULL, &dependency));
+    cl_event done = NULL;
+    if (ATTEMPT(cargo_send(&v->load, ferry, v->queue, v->blocking, dependency ? &dependency : NULL,
+                           &done))) {
+        assert_ok(clWaitForEvents(1, &done));
+        assert_ok(clReleaseEvent(done));
+        sweep_check(cargo_damage(&v->load) == 0);
+    } else {
+        sweep_check(a_transfer_was_failed() && !done);
+    }
+    assert_ok(clFinish(v->queue));
+    if (dependency)
+        assert_ok(clReleaseEvent(dependency));
+}
+
+static void copy_once(void *argument)
+{
+    voyage *v = argument;
+    clf_ferry *ferry;
+    assert_ok(clf_create(rig.context, rig.device, &v->params, &ferry));
+    attempt_copy(v, ferry);
+    v->runs_on_the_path += !sweep_has_struck() && last_copy().path == v->params.path;
+    ENDURE(clf_destroy(ferry));
+}
+
+/* Only there is a strided upload mapped. */
+static bool device_is_cpu(void)
+{
+    cl_device_type type;
+    assert_ok(clGetDeviceInfo(rig.device, CL_DEVICE_TYPE, sizeof type, &type, NULL));
+    return type & CL_DEVICE_TYPE_CPU;
+}
+
+static void sweep_path(clf_path path, cargo_kind kind)
+{
+    enum { UPLOAD = 1, BLOCKING = 2, OUT_OF_ORDER = 4, DEPENDENT = 8, VARIANTS = 16 };
+    for (int variant = 0; variant < VARIANTS; variant++) {
+        bool upload = variant & UPLOAD;
+        if (path == CLF_PATH_MAPPED && kind == CARGO_RECT && upload && !device_is_cpu())
+            continue;
+        cl_command_queue queue =
+            rig_new_queue(variant & OUT_OF_ORDER ? CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE : 0);
+        voyage v = {params_for(path), cargo_new(kind, upload, COPY_BYTES), queue,
+                    (variant & BLOCKING) != 0, .has_dependency = variant & DEPENDENT};
+        char name[64];
+        snprintf(name, sizeof name, "%s %s, %s%s", v.blocking ? "blocking" : "non-blocking",
+                 upload ? "upload" : "download",
+                 variant & OUT_OF_ORDER ? "out of order" : "in order",
+                 v.has_dependency ? ", after an event" : "");
+        sweep(name, copy_once, &v);
+        sweep_check(v.runs_on_the_path > 0);
+        cargo_free(&v.load);
+        assert_ok(clReleaseCommandQueue(queue));
+    }
+}
+
+static void staged_buffers(void)
+{
+    sweep_path(CLF_PATH_STAGED, CARGO_BUFFER);
+}
+
+static void staged_rects(void)
+{
+    sweep_path(CLF_PATH_STAGED, CARGO_RECT);
+}
+
+static void staged_images(void)
+{
+    sweep_path(CLF_PATH_STAGED, CARGO_IMAGE);
+}
+
+static void mapped_buffers(void)
+{
+    sweep_path(CLF_PATH_MAPPED, CARGO_BUFFER);
+}
+
+static void mapped_rects(void)
+{
+    sweep_path(CLF_PATH_MAPPED, CARGO_RECT);
+}
+
+static void mapped_images(void)
+{
+    sweep_path(CLF_PATH_MAPPED, CARGO_IMAGE);
+}
+
+/* The second copy on the default path is the trial of the driver. */
+static void create_warm_up_and_copy(void *argument)
+{
+    voyage *v = argument;
+    clf_ferry *ferry;
+    if (!ATTEMPT(clf_create(rig.context, rig.device, &v->params, &ferry))) {
+        sweep_check(!ferry);
+        return;
+    }
+    ATTEMPT(clf_warm_up(ferry, CLF_UPLOAD | CLF_DOWNLOAD));
+    for (int i = 0; i < 3; i++)
+        attempt_copy(v, ferry);
+    ENDURE(clf_destroy(ferry));
+}
+
+static void a_whole_life_on_the_default_path(void)
+{
+    faults->discrete = true;
+    voyage v = {params_for(CLF_PATH_AUTO), cargo_new(CARGO_BUFFER, true, COPY_BYTES), rig.queue,
+                .blocking = CL_TRUE};
+    sweep("blocking", create_warm_up_and_copy, &v);
+    v.blocking = CL_FALSE;
+    v.params.flags = CLF_HOLD_NON_BLOCKING;
+    v.params.wait_mode = CLF_WAIT_SLEEP;
+    sweep("non-blocking, held, sleeping", create_warm_up_and_copy, &v);
+    cargo_free(&v.load);
+}
+
+/* The ferry gives up on a marker, and must keep it until a later call. */
+static void copy_behind_a_user_event(void *argument)
+{
+    voyage *v = argument;
+    clf_ferry *ferry;
+    assert_ok(clf_create(rig.context, rig.device, &v->params, &ferry));
+    assert_ok(clf_warm_up(ferry, CLF_UPLOAD));
+    cargo_load(&v->load);
+    cl_event gate = rig_new_user_event();
+    assert_ok(clEnqueueMarkerWithWaitList(v->queue, 1, &gate, NULL));
+    bool accepted = ATTEMPT(cargo_send(&v->load, ferry, v->queue, CL_FALSE, NULL, NULL));
+    assert_ok(clSetUserEventStatus(gate, CL_COMPLETE));
+    assert_ok(clFinish(v->queue));
+    assert_ok(clReleaseEvent(gate));
+    sweep_check(accepted ? cargo_damage(&v->load) == 0 : a_transfer_was_failed());
+    attempt_copy(v, ferry);
+    ENDURE(clf_destroy(ferry));
+}
+
+static void a_blocked_queue(void)
+{
+    voyage v = {params_for(CLF_PATH_MAPPED), cargo_new(CARGO_BUFFER, true, COPY_BYTES), rig.queue,
+                .blocking = CL_TRUE};
+    sweep("upload", copy_behind_a_user_event, &v);
+    cargo_free(&v.load);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        fault_test(a_whole_life_on_the_default_path),
+        fault_test(a_blocked_queue),
+        fault_test(staged_buffers),
+        fault_test(staged_rects),
+        fault_test(staged_images),
+        fault_test(mapped_buffers),
+        fault_test(mapped_rects),
+        fault_test(mapped_images),
+    };
+    return RIG_RUN(tests);
+}
