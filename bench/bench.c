@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "core/os.h"
 #include "measure/devices.h"
@@ -43,13 +44,18 @@ unsigned bench_misses(void)
 void bench_open(bench *b, const char *selector)
 {
     device_list list;
+    /* CUDA's loader cuts this list up in place, and a child would see only the first driver. */
+    const char *drivers = getenv("OCL_ICD_FILENAMES");
+    char *intact = drivers ? strdup(drivers) : NULL;
     bench_require(devices_find(&list), "listing the devices");
+    if (intact)
+        setenv("OCL_ICD_FILENAMES", intact, 1);
+    free(intact);
     if (!devices_select(&list, selector) || list.count == 0) {
         fprintf(stderr, "bench_copy: there is no device \"%s\"\n", selector);
         exit(3);
     }
-    *b = (bench){
-        .selector = selector, .record = list.devices[0].record, .device = list.devices[0].id};
+    *b = (bench){.record = list.devices[0].record, .device = list.devices[0].id};
     devices_free(&list);
 
     cl_int status;

@@ -9,7 +9,6 @@
 #include "result/device.h"
 
 typedef struct {
-    const char *selector; /* as given to --device */
     device_record record;
     cl_device_id device;
     cl_context context;

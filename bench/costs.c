@@ -1,5 +1,9 @@
 /* What the library costs: a hit in a pool or a cache, pinned memory, and CPU time while waiting. */
+#include <glob.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
 
 #include "core/os.h"
 #include "core/units.h"
@@ -7,8 +11,6 @@
 
 enum { HITS = 1000000, COPIES_TO_FILL_A_RING = 16 };
 #define WATCH_FOR (500 * MILLISECOND)
-/* The driver's own threads wake now and then, so an idle process never reads exactly zero. */
-#define IDLE_PERCENT 0.1
 
 static void print_hit(const char *name, double start)
 {
@@ -42,9 +44,43 @@ static void time_hits(clf_ferry *ferry)
     clf_pool_destroy(pool);
 }
 
-static double percent_of_a_core(uint64_t cpu_at_start)
+typedef struct {
+    double wall, cpu;
+} usage;
+
+static usage usage_now(clockid_t cpu_clock)
 {
-    return 100.0 * (double)(clfi_process_cpu_ns() - cpu_at_start) / (double)WATCH_FOR;
+    struct timespec cpu;
+    clock_gettime(cpu_clock, &cpu);
+    return (usage){bench_seconds(), (double)cpu.tv_sec + (double)cpu.tv_nsec / 1e9};
+}
+
+static double percent_of_a_core(usage from, usage to)
+{
+    return 100 * (to.cpu - from.cpu) / (to.wall - from.wall);
+}
+
+/* By thread, since the driver's own threads wake now and then. */
+static uint64_t workers_cpu_ns(void)
+{
+    glob_t threads;
+    uint64_t total = 0;
+    if (glob("/proc/self/task/*", 0, NULL, &threads) != 0)
+        bench_require(CL_INVALID_OPERATION, "listing the threads");
+    for (size_t i = 0; i < threads.gl_pathc; i++) {
+        char text[64];
+        if (!clfi_read_system_file(text, sizeof text, "%s/comm", threads.gl_pathv[i]) ||
+            strcmp(text, "clferry\n") != 0)
+            continue;
+        /* The kernel's encoding of "the CPU clock of this thread id". */
+        unsigned id = (unsigned)strtoul(strrchr(threads.gl_pathv[i], '/') + 1, NULL, 10);
+        struct timespec cpu = {0};
+        if (clock_gettime((clockid_t)(~id << 3 | 6), &cpu) != 0)
+            bench_require(CL_INVALID_OPERATION, "reading a thread's clock");
+        total += (uint64_t)cpu.tv_sec * SECOND + (uint64_t)cpu.tv_nsec;
+    }
+    globfree(&threads);
+    return total;
 }
 
 static void measure_rings_and_idling(bench *b, clf_ferry *ferry)
@@ -65,30 +101,53 @@ static void measure_rings_and_idling(bench *b, clf_ferry *ferry)
                          64 * MIB));
 
     clfi_sleep_ns(10 * MILLISECOND);
-    uint64_t cpu = clfi_process_cpu_ns();
+    uint64_t before = workers_cpu_ns();
     clfi_sleep_ns(WATCH_FOR);
-    double percent = percent_of_a_core(cpu);
-    printf("| the idle process, the driver's threads included | %.2f%% of a core | none %s |\n",
-           percent, bench_verdict(percent < IDLE_PERCENT));
+    uint64_t used = workers_cpu_ns() - before;
+    printf("| the workers' CPU time in half a second of idling | %llu ns | none %s |\n",
+           (unsigned long long)used, bench_verdict(used == 0));
+}
+
+/* One work-item, busy for a good part of a second. */
+static cl_event start_long_kernel(const bench *b)
+{
+    static const char *source = "kernel void churn(global uint *x) {\n"
+                                "    uint v = *x;\n"
+                                "    for (int i = 0; i < 50000000; i++) v = v * v + (v >> 3) + i;\n"
+                                "    *x = v;\n"
+                                "}\n";
+    cl_int status;
+    cl_event event;
+    cl_program program = clCreateProgramWithSource(b->context, 1, &source, NULL, &status);
+    bench_require(status, "clCreateProgramWithSource");
+    bench_require(clBuildProgram(program, 1, &b->device, "", NULL, NULL), "clBuildProgram");
+    cl_kernel kernel = clCreateKernel(program, "churn", &status);
+    bench_require(status, "clCreateKernel");
+    cl_mem x = clCreateBuffer(b->context, CL_MEM_COPY_HOST_PTR, 4, &(cl_uint){1}, &status);
+    bench_require(status, "clCreateBuffer");
+    bench_require(clSetKernelArg(kernel, 0, sizeof x, &x), "clSetKernelArg");
+    bench_require(
+        clEnqueueNDRangeKernel(b->queue, kernel, 1, NULL, &(size_t){1}, NULL, 0, NULL, &event),
+        "a launch");
+    clReleaseMemObject(x);
+    clReleaseKernel(kernel);
+    clReleaseProgram(program);
+    return event;
 }
 
 static void measure_sleeping_wait(const bench *b)
 {
-    cl_int status;
-    cl_event held;
-    cl_event gate = clCreateUserEvent(b->context, &status);
-    bench_require(status, "clCreateUserEvent");
-    bench_require(clEnqueueMarkerWithWaitList(b->queue, 1, &gate, &held), "a marker");
-    uint64_t cpu = clfi_process_cpu_ns();
-    status = clf_wait_for_events(1, &held, CLF_WAIT_SLEEP, WATCH_FOR);
-    double percent = percent_of_a_core(cpu);
-    bench_require(status == CLF_TIMEOUT ? CL_SUCCESS : CL_INVALID_EVENT, "the wait's timeout");
-    printf("| a sleeping wait | %.1f%% of a core | 10%% %s |\n", percent,
+    /* On a CPU device the kernel itself runs in this process. */
+    bool whole_process = b->record.type != DEVICE_CPU;
+    clockid_t clock = whole_process ? CLOCK_PROCESS_CPUTIME_ID : CLOCK_THREAD_CPUTIME_ID;
+    cl_event running = start_long_kernel(b);
+    usage start = usage_now(clock);
+    bench_require(clf_wait_for_events(1, &running, CLF_WAIT_SLEEP, 30 * SECOND), "the wait");
+    double percent = percent_of_a_core(start, usage_now(clock));
+    printf("| a sleeping wait for a kernel, %s | %.1f%% of a core | 10%% %s |\n",
+           whole_process ? "whole process" : "the waiting thread", percent,
            bench_verdict(percent < 10));
-    clSetUserEventStatus(gate, CL_COMPLETE);
-    clFinish(b->queue);
-    clReleaseEvent(held);
-    clReleaseEvent(gate);
+    clReleaseEvent(running);
 }
 
 void bench_costs(bench *b)

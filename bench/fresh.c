@@ -45,8 +45,9 @@ static double run_child(const bench *b, const char *who, const char *direction, 
 {
     char size[32];
     snprintf(size, sizeof size, "%zu", bytes);
-    const char *arguments[] = {"bench_copy", "--child", b->selector, who,
-                               direction,    size,      copies,      NULL};
+    /* By name, so that the child cannot land on another device. */
+    const char *arguments[] = {"bench_copy", "--child", b->record.name, who,
+                               direction,    size,      copies,         NULL};
     int ends[2];
     pid_t child;
     posix_spawn_file_actions_t actions;

@@ -70,7 +70,7 @@ static double print_rates(const steady_case *c, const double rates[METHODS], dou
     double gain = rates[FERRY] / rates[DRIVER];
     printf(" %.1f → %.1f | %.2f×", rates[DRIVER], rates[FERRY], gain);
     if (c->of_pinned)
-        printf(", **%.0f%%**", 100 * rates[FERRY] / limit);
+        printf(", **%.0f%%**", 100 * rates[FERRY] / rates[PINNED]);
     printf(" |");
     return c->of_pinned ? rates[FERRY] / limit : gain;
 }

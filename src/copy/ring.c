@@ -1,23 +1,32 @@
 #include "copy/ring.h"
 
+#include "copy/workers.h"
+#include "core/budget.h"
+
 /* Downloads need the longer way round: see clfi_slot.used. Uploads are best served from L3. */
 static const size_t default_bytes[CLFI_DIRECTIONS] = {32 * MIB, 64 * MIB};
 
-/* Includes the threads, the queues and undoing it all. Later slots are timed. */
-#define FIRST_SLOT_COST ((int64_t)(3 * MILLISECOND))
+/* Threads and queues, and a slot until one has been timed; undoing them included. */
+#define START_COST ((int64_t)(2500 * MICROSECOND))
+#define GUESSED_SLOT_COST ((int64_t)(1200 * MICROSECOND))
 /* After a failure, this much more must be saved before pinning is tried again. */
 #define FAILURE_PENALTY ((int64_t)(50 * MILLISECOND))
 
-/* Two slots give most of the gain. The rest must be earned several times over, so that a short
- * program keeps most of what it saves. */
-enum { ESSENTIAL_SLOTS = 2, MARKUP = 3 };
+/* Two slots give most of the gain, and eight nearly all. The others must be earned several times
+ * over, so that a short program keeps most of what it saves. */
+static int64_t markup(unsigned slot)
+{
+    if (slot < 2)
+        return 1;
+    return slot < 8 ? 3 : 20;
+}
 
 void clfi_ring_init(clfi_ring *ring, clf_ferry *ferry, clfi_direction direction)
 {
     size_t bytes = ferry->params.ring_bytes ? ferry->params.ring_bytes : default_bytes[direction];
     ring->ferry = ferry;
     ring->max_slots = (unsigned)(bytes / CLFI_SLOT_BYTES);
-    ring->slot_cost_ns = FIRST_SLOT_COST;
+    ring->slot_cost_ns = GUESSED_SLOT_COST;
     pthread_mutex_init(&ring->grow_lock, NULL);
     pthread_mutex_init(&ring->lock, NULL);
     TAILQ_INIT(&ring->free);
@@ -31,59 +40,94 @@ void clfi_ring_finish(clfi_ring *ring)
     pthread_mutex_destroy(&ring->lock);
 }
 
-static cl_int add_slot(clfi_ring *ring, int numa_node)
+/* Clearing new pages is half the cost of a slot, so the workers do it, a slot each. */
+static void fault_in(void *const *pages, unsigned count, int numa_node)
 {
+    enum { PAGE = 4 * KIB, PAGES = CLFI_SLOT_BYTES / PAGE };
+    static char zeros[PAGES];
+    clfi_batch batches[CLFI_MAX_SLOTS];
+    clfi_demand demand = {clfi_workers_start_for(count * CLFI_SLOT_BYTES), CLF_WAIT_SLEEP,
+                          numa_node};
+    for (unsigned i = 0; i < count; i++) {
+        batches[i].move = (clfi_move){.to = clfi_layout_make(pages[i], 1, PAGES, 1, PAGE, 0),
+                                      .from = clfi_layout_linear(zeros, PAGES),
+                                      .bytes = pages[i] ? PAGES : 0};
+        clfi_workers_submit(&batches[i], &demand);
+    }
+    for (unsigned i = 0; i < count; i++)
+        clfi_workers_finish(&batches[i], CLF_WAIT_HYBRID);
+}
+
+static cl_int add_slots(clfi_ring *ring, unsigned count, int numa_node)
+{
+    /* No more pages are touched than the budget has room for, and one slot to learn that. */
+    uint64_t room = clfi_budget_limit() - min_size(clfi_budget_used(), clfi_budget_limit());
+    count = (unsigned)min_size(count, room / CLFI_SLOT_BYTES + 1);
+    void *pages[CLFI_MAX_SLOTS] = {0};
+    for (unsigned i = 0; i < count; i++)
+        pages[i] = clfi_pages_map_for_dma(CLFI_SLOT_BYTES, numa_node);
+    bool first = ring->slot_count == 0;
     uint64_t start = clfi_now_ns();
-    clfi_slot *slot = &ring->slots[ring->slot_count];
-    cl_int status = clfi_pin_own_pages(ring->ferry, CLFI_SLOT_BYTES, numa_node, &slot->pinned);
+    fault_in(pages, (unsigned)min_size(count, room / CLFI_SLOT_BYTES), numa_node);
+
+    cl_int status = CL_SUCCESS;
+    for (unsigned i = 0; i < count; i++) {
+        clfi_slot *slot = &ring->slots[ring->slot_count];
+        if (status == CL_SUCCESS)
+            status = clfi_pin_own_pages(ring->ferry, pages[i], CLFI_SLOT_BYTES, &slot->pinned);
+        else
+            clfi_pages_unmap(pages[i], CLFI_SLOT_BYTES);
+        if (status == CL_SUCCESS) {
+            clfi_ring_return(ring, slot);
+            ring->slot_count++;
+        }
+    }
     ring->pinning_failed = status != CL_SUCCESS;
-    if (status != CL_SUCCESS)
-        return status;
-    ring->slot_cost_ns = (int64_t)(clfi_now_ns() - start) * 5 / 4; /* unpinning adds a quarter */
-    clfi_ring_return(ring, slot);
-    ring->slot_count++;
-    return CL_SUCCESS;
+    /* Unpinning adds a quarter. */
+    if (status == CL_SUCCESS && !first)
+        ring->slot_cost_ns = (int64_t)(clfi_now_ns() - start) / count * 5 / 4;
+    return status;
 }
 
 cl_int clfi_ring_grow(clfi_ring *ring, size_t bytes, int numa_node)
 {
-    size_t wanted = min_size(divide_up(bytes, CLFI_SLOT_BYTES), ring->max_slots);
+    unsigned wanted = (unsigned)min_size(divide_up(bytes, CLFI_SLOT_BYTES), ring->max_slots);
     if (ring->slot_count >= wanted)
         return CL_SUCCESS;
     cl_int status = CL_SUCCESS;
     pthread_mutex_lock(&ring->grow_lock);
-    while (status == CL_SUCCESS && ring->slot_count < wanted)
-        status = add_slot(ring, numa_node);
+    if (ring->slot_count < wanted)
+        status = add_slots(ring, wanted - ring->slot_count, numa_node);
     pthread_mutex_unlock(&ring->grow_lock);
     return status;
 }
 
-static int64_t next_slot_price(const clfi_ring *ring)
+static int64_t price_of(const clfi_ring *ring, unsigned slot)
 {
-    return ring->slot_cost_ns * (ring->slot_count < ESSENTIAL_SLOTS ? 1 : MARKUP);
+    return ring->slot_cost_ns * markup(slot) + (slot == 0 ? START_COST : 0);
 }
 
-static bool can_pay(const clfi_ring *ring)
+static bool can_pay(const clfi_ring *ring, unsigned slot)
 {
-    return ring->slot_count < ring->max_slots && ring->savings_ns >= next_slot_price(ring);
+    return slot < ring->max_slots && ring->savings_ns >= price_of(ring, slot);
 }
 
 bool clfi_ring_save(clfi_ring *ring, int64_t saving_ns)
 {
     if (saving_ns > 0 && ring->slot_count < ring->max_slots)
         ring->savings_ns += saving_ns;
-    return can_pay(ring);
+    return can_pay(ring, ring->slot_count);
 }
 
 void clfi_ring_spend_savings(clfi_ring *ring, int numa_node)
 {
     if (pthread_mutex_trylock(&ring->grow_lock) != 0)
         return;
-    while (can_pay(ring)) {
-        ring->savings_ns -= next_slot_price(ring);
-        if (add_slot(ring, numa_node) != CL_SUCCESS)
-            ring->savings_ns = -FAILURE_PENALTY;
-    }
+    unsigned paid = 0;
+    for (; can_pay(ring, ring->slot_count + paid); paid++)
+        ring->savings_ns -= price_of(ring, ring->slot_count + paid);
+    if (paid > 0 && add_slots(ring, paid, numa_node) != CL_SUCCESS)
+        ring->savings_ns = -FAILURE_PENALTY;
     pthread_mutex_unlock(&ring->grow_lock);
 }
 

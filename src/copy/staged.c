@@ -7,6 +7,8 @@
 
 enum { CHUNKS_IN_FLIGHT = 32, CHUNKS_A_COPY = 4, CHUNKS_A_RING = 4 };
 
+#define STREAMED_END (8 * MIB)
+
 typedef enum { HOST_STAGE, DMA_STAGE } stage;
 
 typedef struct {
@@ -89,6 +91,15 @@ static size_t wanted_chunk_bytes(const flow *f)
     return left < wanted + CLFI_SMALLEST_CHUNK / 2 ? left : wanted;
 }
 
+/* A cached store reaches L3 only once later ones have pushed it out of the worker's L2, from where
+ * the DMA would read it at half speed. At an upload's two ends that has not happened in time. */
+static const clfi_streamer *streamer_for_next_chunk(const flow *f)
+{
+    bool at_an_end =
+        f->opened_bytes < STREAMED_END || f->leg->bytes - f->opened_bytes <= STREAMED_END;
+    return f->first == HOST_STAGE && at_an_end ? clfi_streamer_best() : f->leg->streamer;
+}
+
 static bool try_open(flow *f)
 {
     if (f->opened_bytes == f->leg->bytes || f->opened - f->retired == CHUNKS_IN_FLIGHT)
@@ -110,7 +121,7 @@ static bool try_open(flow *f)
     c->staging = slot->pinned.memory + slot->used;
     c->dma = NULL;
     c->batch.move = clfi_shape_move(&f->shape, offset, bytes, clfi_layout_linear(c->staging, bytes),
-                                    f->leg->streamer);
+                                    streamer_for_next_chunk(f));
     atomic_init(&c->batch.pieces_left, 0);
 
     slot->holds++;

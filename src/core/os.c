@@ -77,8 +77,6 @@ void *clfi_pages_map_for_dma(size_t bytes, int numa_node)
         unsigned long nodes = 1UL << numa_node;
         syscall(SYS_mbind, pages, bytes, MPOL_PREFERRED, &nodes, sizeof nodes * CHAR_BIT + 1, 0);
     }
-    for (size_t at = 0, page = clfi_page_bytes(); at < bytes; at += page)
-        ((volatile char *)pages)[at] = 0;
     return pages;
 }
 

@@ -119,29 +119,29 @@ static void CL_CALLBACK unmap_own_pages(cl_mem buffer, void *argument)
     free(pages);
 }
 
-cl_int clfi_pin_own_pages(clf_ferry *ferry, size_t bytes, int numa_node, clfi_pinned *pinned)
+cl_int clfi_pin_own_pages(clf_ferry *ferry, void *start, size_t bytes, clfi_pinned *pinned)
 {
+    own_pages *pages = NULL;
     cl_int status = charge(ferry, bytes);
     if (status != CL_SUCCESS)
-        return status;
+        goto unmap;
     *pinned = (clfi_pinned){.bytes = bytes};
-    own_pages *pages = malloc(sizeof *pages);
-    if (!pages)
-        return give_up(ferry, pinned, CL_OUT_OF_HOST_MEMORY);
-    *pages = (own_pages){clfi_pages_map_for_dma(bytes, numa_node), bytes};
-
-    status =
-        pages->start ? create_buffer(ferry, pages->start, bytes, pinned) : CL_OUT_OF_HOST_MEMORY;
-    if (status == CL_SUCCESS)
+    pages = start ? malloc(sizeof *pages) : NULL;
+    status = pages ? create_buffer(ferry, start, bytes, pinned) : CL_OUT_OF_HOST_MEMORY;
+    if (status == CL_SUCCESS) {
+        *pages = (own_pages){start, bytes};
         status =
             ferry->cl->clSetMemObjectDestructorCallback(pinned->buffer, unmap_own_pages, pages);
-    if (status != CL_SUCCESS) {
-        status = give_up(ferry, pinned, status);
-        unmap_own_pages(NULL, pages);
-        return status;
     }
-    status = map_buffer(ferry, CL_MAP_WRITE_INVALIDATE_REGION, bytes, pinned);
-    return status == CL_SUCCESS ? CL_SUCCESS : give_up(ferry, pinned, status);
+    if (status == CL_SUCCESS) {
+        status = map_buffer(ferry, CL_MAP_WRITE_INVALIDATE_REGION, bytes, pinned);
+        return status == CL_SUCCESS ? CL_SUCCESS : give_up(ferry, pinned, status);
+    }
+    give_up(ferry, pinned, status);
+    free(pages);
+unmap:
+    clfi_pages_unmap(start, bytes);
+    return status;
 }
 
 cl_int clfi_pin_in_place(clf_ferry *ferry, void *memory, size_t bytes, clfi_pinned *pinned)

@@ -16,8 +16,9 @@ typedef struct {
 /* Memory from the driver: the way that every vendor documents. */
 cl_int clfi_pin_from_driver(clf_ferry *ferry, size_t bytes, clfi_pinned *pinned);
 
-/* Huge pages of our own, near the device: on NVIDIA, less than half the cost of the above. */
-cl_int clfi_pin_own_pages(clf_ferry *ferry, size_t bytes, int numa_node, clfi_pinned *pinned);
+/* Pages from clfi_pages_map_for_dma(), which it takes over even if it fails. On NVIDIA this costs
+ * less than half of the above. */
+cl_int clfi_pin_own_pages(clf_ferry *ferry, void *start, size_t bytes, clfi_pinned *pinned);
 
 /* The caller's memory, with its contents. */
 cl_int clfi_pin_in_place(clf_ferry *ferry, void *memory, size_t bytes, clfi_pinned *pinned);
