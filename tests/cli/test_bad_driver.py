@@ -89,9 +89,7 @@ def test_findings_reach_the_user_in_text_and_beside_csv(gpu_with_link):
     assert "impossible-rate" not in done.stdout
 
 
-@pytest.mark.parametrize(
-    ("link", "directions"), [(CRAWLING, "d2d,h2h"), ((1000, 32), "h2d")]
-)
+@pytest.mark.parametrize(("link", "directions"), [(CRAWLING, "d2d,h2h"), ((1000, 32), "h2d")])
 def test_a_possible_rate_is_not_flagged(gpu_with_link, link, directions):
     env = gpu_with_link(*link)
     result = result_of("bandwidth", *LARGE, "--direction", directions, env=env)

@@ -76,9 +76,7 @@ def test_a_line_break_in_a_value_does_not_break_the_line():
     assert_refused(run("bandwidth", "--method", "a\nb"), 2, "a?b")
 
 
-@pytest.mark.parametrize(
-    "variable", ["CLFERRY_COPY", "CLFERRY_THREADS", "CLFERRY_PINNED_BUDGET"]
-)
+@pytest.mark.parametrize("variable", ["CLFERRY_COPY", "CLFERRY_THREADS", "CLFERRY_PINNED_BUDGET"])
 def test_a_bad_variable_gets_one_line(variable):
     assert_refused(run("bandwidth", env={variable: "lots"}), 2, variable, "lots")
 
