@@ -108,8 +108,8 @@ static void measure_rings_and_idling(bench *b, clf_ferry *ferry)
            (unsigned long long)used, bench_verdict(used == 0));
 }
 
-/* One work-item, busy for a good part of a second. */
-static cl_event start_long_kernel(const bench *b)
+/* Waits for one work-item that is busy for a good part of a second. */
+static double wait_for_long_kernel(const bench *b, clockid_t cpu_clock)
 {
     static const char *source = "kernel void churn(global uint *x) {\n"
                                 "    uint v = *x;\n"
@@ -129,10 +129,14 @@ static cl_event start_long_kernel(const bench *b)
     bench_require(
         clEnqueueNDRangeKernel(b->queue, kernel, 1, NULL, &(size_t){1}, NULL, 0, NULL, &event),
         "a launch");
+    usage start = usage_now(cpu_clock);
+    bench_require(clf_wait_for_events(1, &event, CLF_WAIT_SLEEP, 30 * SECOND), "the wait");
+    double percent = percent_of_a_core(start, usage_now(cpu_clock));
+    clReleaseEvent(event);
     clReleaseMemObject(x);
     clReleaseKernel(kernel);
     clReleaseProgram(program);
-    return event;
+    return percent;
 }
 
 static void measure_sleeping_wait(const bench *b)
@@ -140,14 +144,10 @@ static void measure_sleeping_wait(const bench *b)
     /* On a CPU device the kernel itself runs in this process. */
     bool whole_process = b->record.type != DEVICE_CPU;
     clockid_t clock = whole_process ? CLOCK_PROCESS_CPUTIME_ID : CLOCK_THREAD_CPUTIME_ID;
-    cl_event running = start_long_kernel(b);
-    usage start = usage_now(clock);
-    bench_require(clf_wait_for_events(1, &running, CLF_WAIT_SLEEP, 30 * SECOND), "the wait");
-    double percent = percent_of_a_core(start, usage_now(clock));
+    double percent = wait_for_long_kernel(b, clock);
     printf("| a sleeping wait for a kernel, %s | %.1f%% of a core | 10%% %s |\n",
            whole_process ? "whole process" : "the waiting thread", percent,
            bench_verdict(percent < 10));
-    clReleaseEvent(running);
 }
 
 void bench_costs(bench *b)

@@ -1,0 +1,6 @@
+cmake_minimum_required(VERSION 3.21)
+project(consumer CXX)
+find_package(clferry 0.1 REQUIRED)
+add_executable(consumer consumer.cpp)
+target_compile_options(consumer PRIVATE -Wall -Wextra -Wpedantic -Werror)
+target_link_libraries(consumer PRIVATE clferry::clferry)
