@@ -1,4 +1,5 @@
-/* The commands that move no host memory. They fail in their turn, and their events are counted. */
+/* The commands that move no host memory. They fail in their turn, and their events are counted.
+ * A command that is missing here shows as a count of live events that goes down. */
 #include "layer.h"
 
 /* `has_memory` says whether the command's objects fit on the device. */
@@ -20,6 +21,10 @@ COMMAND(clEnqueueNDRangeKernel, true,
         (cl_command_queue queue, cl_kernel kernel, cl_uint axes, const size_t *offset,
          const size_t *global, const size_t *local, EVENT_PARAMETERS),
         (queue, kernel, axes, offset, global, local, EVENT_ARGUMENTS))
+COMMAND(clEnqueueMigrateMemObjects, true,
+        (cl_command_queue queue, cl_uint count, const cl_mem *objects, cl_mem_migration_flags flags,
+         EVENT_PARAMETERS),
+        (queue, count, objects, flags, EVENT_ARGUMENTS))
 COMMAND(clEnqueueFillBuffer, commit_memory(buffer),
         (cl_command_queue queue, cl_mem buffer, const void *pattern, size_t pattern_bytes,
          size_t offset, size_t bytes, EVENT_PARAMETERS),
@@ -56,6 +61,7 @@ void hook_commands(cl_icd_dispatch *table)
     HOOK(table, clEnqueueMarkerWithWaitList);
     HOOK(table, clEnqueueBarrierWithWaitList);
     HOOK(table, clEnqueueNDRangeKernel);
+    HOOK(table, clEnqueueMigrateMemObjects);
     HOOK(table, clEnqueueFillBuffer);
     HOOK(table, clEnqueueFillImage);
     HOOK(table, clEnqueueCopyBuffer);

@@ -64,8 +64,10 @@ static void run_once(void (*scenario)(void *), void *argument)
     scenario(argument);
 
     const char *leak = holdings_changed_since(before);
-    if (leak)
-        sweep_fail(leak);
+    if (leak) {
+        print_error("the count of %s has changed\n", leak);
+        sweep_fail("something was leaked, or released twice");
+    }
     sweep_check(scarcity.threads == 0);
     sweep_check(returns_to(&scarcity.mapped_pages, mapped_pages));
     sweep_check(returns_to(&scarcity.heap_blocks, heap_blocks));
