@@ -6,8 +6,8 @@
  *         return RIG_RUN(tests);
  *     }
  *
- * CLFERRY_TEST_DEVICE  part of the device's name; by default the first GPU, or else the first
- * device CLFERRY_TEST_SEED    repeats a run; by default each run has a new seed, which it prints
+ * CLFERRY_TEST_DEVICE  part of the device's name; by default the first GPU, or the first device
+ * CLFERRY_TEST_SEED    repeats a run; by default each run has a new seed, which it prints
  * CLFERRY_TEST_SCALE   multiplies the number of random cases
  * CLFERRY_TEST_FILTER  runs only the cases that match, with * and ? as wildcards
  *

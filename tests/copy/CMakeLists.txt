@@ -1,0 +1,23 @@
+add_library(clferry_copy_fixture STATIC fixture.c oracle.c random_copy.c spy.c)
+target_link_libraries(clferry_copy_fixture PUBLIC clferry_test_support)
+
+function(add_copy_test name)
+  clferry_add_test(copy_${name} SOURCES test_${name}.c LIBRARIES clferry_copy_fixture
+                   LABELS ${ARGN})
+endfunction()
+
+add_copy_test(buffers oclgrind)
+add_copy_test(rects oclgrind)
+add_copy_test(images oclgrind)
+add_copy_test(reasons oclgrind)
+add_copy_test(events oclgrind)
+add_copy_test(trials)
+add_copy_test(invalid)
+add_copy_test(ordering)
+add_copy_test(failed_events)
+add_copy_test(wait)
+add_copy_test(threads)
+add_copy_test(engine)
+add_copy_test(vectors)
+add_copy_test(large large)
+clferry_add_test(copy_chooser SOURCES test_chooser.c simulator.c)

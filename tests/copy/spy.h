@@ -1,0 +1,21 @@
+/* A ferry whose calls to the driver are watched. */
+#ifndef CLFERRY_TESTS_COPY_SPY_H
+#define CLFERRY_TESTS_COPY_SPY_H
+
+#include "fixture.h"
+
+/* Reads, writes and maps of buffers since the last new_spied_ferry(). For one thread only. */
+typedef struct {
+    size_t commands;
+    size_t largest_bytes;
+    /* If set, the next blocking write returns at once and lands later, as OpenCL allows. */
+    bool delay_a_write;
+    late_event *delay; /* what that write waits for */
+} spy_log;
+
+extern spy_log spied;
+
+/* With `as_discrete_gpu`, any device claims memory of its own, so that staging is considered. */
+clf_ferry *new_spied_ferry(clf_path path, bool as_discrete_gpu);
+
+#endif

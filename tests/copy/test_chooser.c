@@ -1,0 +1,223 @@
+/* The choice of route, against simulated devices. Rates are in the order of clfi_route: the driver,
+ * staged with streaming stores, staged with cached stores, mapped. */
+#include "simulator.h"
+
+enum { DISCRETE = false, SHARED_MEMORY = true };
+
+static const size_t sizes[] = {256 * KIB, 3 * MIB, 9 * MIB, 40 * MIB, 352 * MIB, 5 * GIB};
+
+static void require_within(const simulator *s, double ns, double limit_ns)
+{
+    if (ns > limit_ns)
+        rig_fail("copies of %zu KiB took %.3f ms, where the limit is %.3f ms",
+                 s->question.bytes / KIB, ns / 1e6, limit_ns / 1e6);
+}
+
+static void require_settled_on(simulator *s, clfi_route route)
+{
+    unsigned copies = simulate(s, 100).planned[route];
+    if (copies < 100)
+        rig_fail("%u of 100 copies of %zu KiB took route %d", copies, s->question.bytes / KIB,
+                 route);
+}
+
+static void the_fastest_route_is_found(void **state)
+{
+    (void)state;
+    static const struct {
+        simulated_device device;
+        bool shares_host_memory;
+        clfi_route fastest;
+    } machines[] = {
+        {{.rates = {8, 45, 30, 5}}, DISCRETE, CLFI_ROUTE_STAGED_STREAMING},
+        {{.rates = {8, 30, 45, 5}}, DISCRETE, CLFI_ROUTE_STAGED_CACHED},
+        {{.rates = {25, 14, 12, 5}}, DISCRETE, CLFI_ROUTE_DRIVER},
+        {{.rates = {12, 8, 8, 30}}, DISCRETE, CLFI_ROUTE_MAPPED},
+        {{.rates = {10, 5, 5, 30}}, SHARED_MEMORY, CLFI_ROUTE_MAPPED},
+        {{.rates = {10, 5, 5, 7}}, SHARED_MEMORY, CLFI_ROUTE_DRIVER},
+    };
+    for (size_t m = 0; m < COUNT_OF(machines); m++)
+        for (size_t i = 0; i < COUNT_OF(sizes); i++) {
+            simulator *s =
+                simulator_start(machines[m].device, sizes[i], machines[m].shares_host_memory);
+            s->device.noise = 0.02;
+            simulate(s, 500);
+            require_settled_on(s, machines[m].fastest);
+        }
+}
+
+static void a_route_that_slows_down_is_soon_left(void **state)
+{
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(sizes); i++) {
+        simulator *s = simulator_start((simulated_device){.rates = {10, 45, 30, 5}, .noise = 0.02},
+                                       sizes[i], DISCRETE);
+        simulate(s, 20000);
+        /* The workers lose their cores. */
+        s->device.rates[CLFI_ROUTE_STAGED_STREAMING] = 3;
+        s->device.rates[CLFI_ROUTE_STAGED_CACHED] = 3;
+        simulate(s, 100);
+        require_settled_on(s, CLFI_ROUTE_DRIVER);
+    }
+}
+
+static void a_route_that_recovers_is_taken_again(void **state)
+{
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(sizes); i++) {
+        simulator *s = simulator_start((simulated_device){.rates = {10, 6, 6, 5}, .noise = 0.02},
+                                       sizes[i], DISCRETE);
+        simulate(s, 300);
+        require_settled_on(s, CLFI_ROUTE_DRIVER);
+        s->device.rates[CLFI_ROUTE_STAGED_STREAMING] = 45;
+        simulate(s, 3000);
+        require_settled_on(s, CLFI_ROUTE_STAGED_STREAMING);
+    }
+}
+
+static void noise_causes_no_flapping(void **state)
+{
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(sizes); i++) {
+        simulator *s = simulator_start(
+            (simulated_device){.rates = {20, 20, 20, 20}, .noise = 0.05, .stall_one_in = 200},
+            sizes[i], DISCRETE);
+        assert_in_range(simulate(s, 5000).switches, 0, 10);
+    }
+}
+
+static void stalls_do_not_unseat_a_clear_winner(void **state)
+{
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(sizes); i++) {
+        simulator *s = simulator_start(
+            (simulated_device){.rates = {8, 45, 45, 5}, .noise = 0.2, .stall_one_in = 200},
+            sizes[i], DISCRETE);
+        simulated_run run = simulate(s, 5000);
+        assert_in_range(run.planned[CLFI_ROUTE_DRIVER], 0, 250);
+    }
+}
+
+static void trials_cost_about_two_percent(void **state)
+{
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(sizes); i++) {
+        clfi_route best = clfi_likely_staged_route(CLFI_UPLOAD, sizes[i]);
+        simulator *s =
+            simulator_start((simulated_device){.rates = {5, 20, 20, 1}}, sizes[i], DISCRETE);
+        s->device.rates[best] = 45;
+        simulated_run run = simulate(s, 2000);
+        assert_true(run.trials > 1);
+        require_within(s, run.ns, 1.025 * time_by_route(s, best, 2000));
+    }
+}
+
+/* The first copies are a guess, so the bound is on a run that is long enough to correct it. */
+static void check_never_slower(simulated_device device, bool shares_host_memory, unsigned from)
+{
+    for (size_t i = 0; i < COUNT_OF(sizes); i++) {
+        simulator *s = simulator_start(device, sizes[i], shares_host_memory);
+        double ns = 0;
+        for (unsigned copies = 1; copies <= 3000; copies++) {
+            ns += simulate(s, 1).ns;
+            if (copies >= from)
+                require_within(s, ns, 1.05 * time_by_route(s, CLFI_ROUTE_DRIVER, copies) + 2e6);
+        }
+    }
+}
+
+static void bad_staging_is_never_slower_than_the_driver(void **state)
+{
+    (void)state;
+    check_never_slower((simulated_device){.rates = {12, 6, 6, 6}}, DISCRETE, 100);
+}
+
+static void bad_mapping_is_never_slower_than_the_driver(void **state)
+{
+    (void)state;
+    check_never_slower((simulated_device){.rates = {12, 6, 6, 6}}, SHARED_MEMORY, 1);
+}
+
+static void a_route_that_fails_is_tried_ever_more_rarely(void **state)
+{
+    (void)state;
+    simulator *s = simulator_start((simulated_device){.rates = {10, 0, 0, 0}}, 16 * MIB, DISCRETE);
+    simulated_run early = simulate(s, 2000);
+    simulated_run late = simulate(s, 2000);
+    assert_int_equal(early.planned[CLFI_ROUTE_DRIVER], 1999);
+    assert_true(late.trials < early.trials);
+    assert_in_range(late.trials, 0, 6);
+}
+
+static void routes_that_are_ruled_out_are_not_tried(void **state)
+{
+    (void)state;
+    simulator *s =
+        simulator_start((simulated_device){.rates = {10, 40, 40, 40}}, 16 * MIB, SHARED_MEMORY);
+    s->question.can_map = false;
+    simulated_run run = simulate(s, 1000);
+    assert_int_equal(run.planned[CLFI_ROUTE_DRIVER], 1000);
+    assert_int_equal(run.trials, 0);
+
+    s->question.can_map = true;
+    simulate(s, 200);
+    require_settled_on(s, CLFI_ROUTE_MAPPED);
+    s->question.can_map = false;
+    run = simulate(s, 1000);
+    assert_int_equal(run.planned[CLFI_ROUTE_DRIVER], 1000);
+    assert_int_equal(run.tried[CLFI_ROUTE_MAPPED], 0);
+}
+
+static void each_direction_has_its_own_contest(void **state)
+{
+    (void)state;
+    simulator *s = simulator_start((simulated_device){.rates = {25, 9, 9, 5}}, 16 * MIB, DISCRETE);
+    simulate(s, 200);
+    require_settled_on(s, CLFI_ROUTE_DRIVER);
+    s->question.direction = CLFI_DOWNLOAD;
+    assert_int_equal(simulate(s, 1).planned[CLFI_ROUTE_DRIVER], 0);
+}
+
+static simulated_run simulate_non_blocking(simulated_device device, size_t bytes)
+{
+    simulator *s = simulator_start(device, bytes, DISCRETE);
+    s->question.can_hold = false;
+    simulated_run run = simulate(s, 200);
+    assert_int_equal(run.trials, 0);
+    return run;
+}
+
+static void a_non_blocking_caller_is_held_no_longer_than_by_the_driver(void **state)
+{
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(sizes); i++) {
+        simulated_device returns_at_once = {.rates = {8, 45, 45, 5}, .hold_share = 0.01};
+        assert_int_equal(
+            simulate_non_blocking(returns_at_once, sizes[i]).planned[CLFI_ROUTE_DRIVER], 200);
+        simulated_device holds = {.rates = {8, 45, 45, 5}, .hold_share = 0.8};
+        assert_in_range(simulate_non_blocking(holds, sizes[i]).planned[CLFI_ROUTE_DRIVER], 1, 10);
+        simulated_device holds_less_than_we_would = {.rates = {8, 9, 9, 5}, .hold_share = 0.8};
+        assert_in_range(
+            simulate_non_blocking(holds_less_than_we_would, sizes[i]).planned[CLFI_ROUTE_DRIVER],
+            190, 200);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_fastest_route_is_found),
+        cmocka_unit_test(a_route_that_slows_down_is_soon_left),
+        cmocka_unit_test(a_route_that_recovers_is_taken_again),
+        cmocka_unit_test(noise_causes_no_flapping),
+        cmocka_unit_test(stalls_do_not_unseat_a_clear_winner),
+        cmocka_unit_test(trials_cost_about_two_percent),
+        cmocka_unit_test(bad_staging_is_never_slower_than_the_driver),
+        cmocka_unit_test(bad_mapping_is_never_slower_than_the_driver),
+        cmocka_unit_test(a_route_that_fails_is_tried_ever_more_rarely),
+        cmocka_unit_test(routes_that_are_ruled_out_are_not_tried),
+        cmocka_unit_test(each_direction_has_its_own_contest),
+        cmocka_unit_test(a_non_blocking_caller_is_held_no_longer_than_by_the_driver),
+    };
+    return RIG_RUN_WITHOUT_DEVICE(tests);
+}
