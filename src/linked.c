@@ -8,11 +8,11 @@
 const clfi_opencl clfi_linked_opencl = {
     LINKED(clCreateBuffer),
     LINKED(clCreateCommandQueue),
-    LINKED(clCreateUserEvent),
     LINKED(clEnqueueFillBuffer),
     LINKED(clEnqueueMapBuffer),
     LINKED(clEnqueueMapImage),
     LINKED(clEnqueueMarkerWithWaitList),
+    LINKED(clEnqueueMigrateMemObjects),
     LINKED(clEnqueueReadBuffer),
     LINKED(clEnqueueReadBufferRect),
     LINKED(clEnqueueReadImage),
@@ -35,7 +35,6 @@ const clfi_opencl clfi_linked_opencl = {
     LINKED(clRetainContext),
     LINKED(clRetainEvent),
     LINKED(clSetMemObjectDestructorCallback),
-    LINKED(clSetUserEventStatus),
     LINKED(clWaitForEvents),
 };
 

@@ -100,20 +100,18 @@ static cl_int enqueue_marker(clf_ferry *ferry, const clfi_request *request, bool
                              cl_event *marker)
 {
     const clfi_opencl *cl = ferry->cl;
-    if (!out_of_order || request->wait_count > 0)
+    if (!out_of_order)
         return cl->clEnqueueMarkerWithWaitList(request->queue, request->wait_count,
                                                request->wait_list, marker);
-    /* With an empty list a marker waits for every earlier command, which the copy would not. Given
-     * an event that is complete, it waits only for barriers, as the copy would. */
-    cl_int status;
-    cl_event done = cl->clCreateUserEvent(ferry->context, &status);
-    if (status != CL_SUCCESS)
-        return status;
-    status = cl->clSetUserEventStatus(done, CL_COMPLETE);
-    if (status == CL_SUCCESS)
-        status = cl->clEnqueueMarkerWithWaitList(request->queue, 1, &done, marker);
-    cl->clReleaseEvent(done);
-    return status;
+    /* Out of order, a marker with a list cannot be trusted: PoCL's waits for every earlier command,
+     * and Intel's passes barriers. Moving the object to where it is needed waits for just what the
+     * copy would. */
+    if (request->blocking)
+        return cl->clEnqueueMigrateMemObjects(request->queue, 1, &request->object, 0,
+                                              request->wait_count, request->wait_list, marker);
+    /* This one may be given up on, so it must not touch the object, and may wait for too much. The
+     * wait list is done already. */
+    return cl->clEnqueueMarkerWithWaitList(request->queue, 0, NULL, marker);
 }
 
 /* What can be learnt without putting a marker in the queue. */
