@@ -168,7 +168,9 @@ static cl_int copy_by_driver(const clfi_leg *leg)
         status = clfi_shape_enqueue(leg->ferry->cl, leg->queue, leg->shape, &box, NULL, NULL);
         done += clfi_box_bytes(&box);
     }
-    return status;
+    /* A blocking write may return before it has landed, and the caller's queue is not this one. */
+    cl_int finished = leg->ferry->cl->clFinish(leg->queue);
+    return status == CL_SUCCESS ? finished : status;
 }
 
 static cl_int travel(job *j, clfi_route route, size_t offset, size_t bytes)
