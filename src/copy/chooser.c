@@ -7,8 +7,11 @@
 #define TRIAL_SHARE 0.02 /* of the time spent copying */
 #define WINNING_MARGIN 0.93
 #define REMATCH_MARGIN 0.95
+#define CLEAR_LEAD 0.7 /* earns a rematch however often the route has lost */
 /* A trial is priced as at least this much slower, or near-equal routes would be tried for ever. */
 #define LEAST_TRIAL_COST 0.25
+/* A trial ends early if one run costs this much more than was paid for it. */
+#define MOST_OVERRUN_NS 5e5
 
 /* Guesses in GB/s, which is bytes a nanosecond, that stand in until there are timings. They lean
  * towards the driver, since pinning on a wrong guess is never paid back. */
@@ -145,7 +148,7 @@ static offer price_trial(const clfi_contest *contest, const clfi_question *quest
     /* Several runs in a row, because the first of a small copy finds the workers asleep. */
     o.runs = bytes >= DRIVER_SLICE ? 2 : 3;
     /* One that last ran faster than the champion now does is expected to cost nothing. */
-    if (challenger >= REMATCH_MARGIN * champion || timings->losses > 1)
+    if (challenger >= (timings->losses > 1 ? CLEAR_LEAD : REMATCH_MARGIN) * champion)
         o.cost_per_byte = greater(challenger - champion, LEAST_TRIAL_COST * champion);
     o.price_ns = o.cost_per_byte * (double)bytes * o.runs * (1U << timings->losses);
     return o;
@@ -229,8 +232,13 @@ static void judge_trial_run(clfi_contest *contest, size_t bytes, double ns_per_b
 {
     clfi_timings *challenger = &contest->routes[contest->challenger];
     double champion = median(&contest->routes[contest->champion]);
-    contest->allowance_ns -=
+    double overrun_ns =
         greater(0, ns_per_byte - champion - contest->prepaid_ns_per_byte) * (double)bytes;
+    contest->allowance_ns -= overrun_ns;
+    if (overrun_ns > MOST_OVERRUN_NS && contest->trial_runs_left > 1) {
+        lose_trial(contest);
+        return;
+    }
     /* A single run is only a baseline: if it looks good, it earns a proper trial. */
     if (--contest->trial_runs_left > 0 || challenger->count < 2)
         return;
