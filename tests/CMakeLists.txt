@@ -47,21 +47,18 @@ function(clferry_add_test name)
                        FAIL_REGULAR_EXPRESSION "${oclgrind_errors}")
 endfunction()
 
-foreach(folder fault_layer copy faults memory)
-  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-    add_subdirectory(${folder})
-  endif()
-endforeach()
+add_subdirectory(fault_layer)
+add_subdirectory(copy)
+add_subdirectory(faults)
+add_subdirectory(memory)
 
 if(CLFERRY_BUILD_COMMAND)
   find_program(CLFERRY_PYTHON python3 HINTS /usr/bin REQUIRED)
   add_test(NAME cli
            COMMAND ${CLFERRY_PYTHON} -m pytest -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/cli)
   set(cli_environment CLFERRY=$<TARGET_FILE:clferry_command>
+                      CLFERRY_FAULT_LAYER=$<TARGET_FILE:clferry_fault_layer>
                       CLFERRY_BUILD_DIR=${PROJECT_BINARY_DIR})
-  if(TARGET clferry_fault_layer)
-    list(APPEND cli_environment CLFERRY_FAULT_LAYER=$<TARGET_FILE:clferry_fault_layer>)
-  endif()
   set_tests_properties(cli PROPERTIES
                        TIMEOUT 900
                        ENVIRONMENT "${cli_environment}"

@@ -2,7 +2,6 @@
 
 #include "copy/chooser.h"
 
-/* Keeps the rows and slices of a small image within the least that OpenCL 1.2 allows. */
 enum { MOST_SLICES = 12, MOST_PADDING = 9, MOST_FORMATS = 512 };
 
 size_t random_size(size_t most)
@@ -15,7 +14,7 @@ size_t random_size(size_t most)
 
 static size_t zero_or_up_to(size_t most)
 {
-    return rig_one_in(3) ? 0 : rig_between(1, most);
+    return rig_one_in(3) ? 0 : rig_between(0, most);
 }
 
 static copy_case new_case(clfi_kind kind)
@@ -120,7 +119,7 @@ static size_t pixel_bytes(cl_image_format format)
     }
 }
 
-/* The most pixels along a side, less the room for padding. */
+/* In pixels. */
 static size_t longest_side(cl_mem_object_type type)
 {
     cl_device_info name = CL_DEVICE_IMAGE2D_MAX_WIDTH;
@@ -130,7 +129,7 @@ static size_t longest_side(cl_mem_object_type type)
         name = CL_DEVICE_IMAGE_MAX_BUFFER_SIZE;
     size_t pixels;
     assert_ok(clGetDeviceInfo(rig.device, name, sizeof pixels, &pixels, NULL));
-    return pixels - 2 * MOST_PADDING;
+    return pixels;
 }
 
 /* Returns how many axes the type has, or 0 if it cannot hold so many pixels. */
@@ -187,6 +186,7 @@ bool random_image_copy(cl_mem_object_type type, cl_image_format format, size_t b
     size_t size[3] = {1, 1, 1};
     for (int axis = 0; axis < axes; axis++) {
         size_t padding = min_size(MOST_PADDING, divide_up(c->region[axis], 4));
+        padding = min_size(padding, (longest_side(type) - c->region[axis]) / 2);
         c->origin[axis] = zero_or_up_to(padding);
         size[axis] = c->origin[axis] + c->region[axis] + zero_or_up_to(padding);
     }

@@ -112,7 +112,7 @@ static void trials_cost_about_two_percent(void **state)
     }
 }
 
-/* The first copies are a guess, so the bound is on a run that is long enough to correct it. */
+/* The bound is checked after each copy, starting with number `from`. */
 static void check_never_slower(simulated_device device, bool shares_host_memory, unsigned from)
 {
     for (size_t i = 0; i < COUNT_OF(sizes); i++) {
@@ -126,6 +126,7 @@ static void check_never_slower(simulated_device device, bool shares_host_memory,
     }
 }
 
+/* Staging starts as a guess, which takes a few copies to correct and more to make up for. */
 static void bad_staging_is_never_slower_than_the_driver(void **state)
 {
     (void)state;

@@ -178,13 +178,17 @@ static void an_unrelated_command_does_not_hold_up_a_copy(void **state)
 
 /* ---- Non-blocking copies ---- */
 
-/* The upload cannot start until this very thread has filled its source and set `gate`. */
+/* The uploads cannot start until this very thread has filled their source and set `gate`. */
 static void check_returns_before(fixture *f, cl_event gate, cl_command_queue queue, cl_event after)
 {
     enum { COPIES = 3 }; /* the later ones find the queue known to be blocked */
     cl_event events[COPIES];
-    for (int i = 0; i < COPIES; i++) {
-        assert_ok(upload(f, queue, CL_FALSE, after, &events[i]));
+    for (size_t i = 0; i < COPIES; i++) {
+        size_t start = FIXTURE_BYTES * i / COPIES;
+        size_t bytes = FIXTURE_BYTES * (i + 1) / COPIES - start;
+        assert_ok(clf_enqueue_write_buffer(f->ferry, queue, f->buffer, CL_FALSE, start, bytes,
+                                           f->host + start, after ? 1 : 0, after ? &after : NULL,
+                                           &events[i]));
         assert_int_equal(last_copy().path, CLF_PATH_DRIVER);
         assert_true(state_of(events[i]) > CL_COMPLETE);
     }
