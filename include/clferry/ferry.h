@@ -73,6 +73,8 @@ enum {
     CLF_REASON_HOST_PTR = 10,    /* the object was made with CL_MEM_USE_HOST_PTR */
     CLF_REASON_UNSURE = 11,      /* arguments that are invalid, or that drivers read differently */
     CLF_REASON_FAILED = 12,      /* our path failed, and the driver did the copy again */
+    CLF_REASON_NO_LINK = 13,     /* boost only: the device shares the host's memory */
+    CLF_REASON_CALLBACK = 14,    /* boost only: the call came from a callback, or during exit */
     CLF_REASON_CAPACITY = 32
 };
 

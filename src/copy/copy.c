@@ -102,6 +102,8 @@ static clfi_gate_state wait_for_turn(job *j, cl_event *marker)
     uint64_t patience = j->measured ? PATIENCE : PATIENCE_WHEN_FORCED;
     if (j->request->blocking)
         patience = CLF_WAIT_FOREVER;
+    else if (j->request->may_hold && j->request->patience_ns > 0)
+        patience = j->request->patience_ns;
     else if (j->measured && !j->question.can_hold)
         patience = min_size(patience, (uint64_t)j->plan.saving_ns);
     return clfi_gate_wait(&j->ferry->copier->gate, j->ferry, j->request, j->found.out_of_order,
@@ -239,7 +241,10 @@ static cl_int take_own_path(job *j)
     clfi_gate_state state = wait_for_turn(j, &marker);
     if (state != CLFI_GATE_OPEN)
         return turned_away(j, state);
+    uint64_t start = clfi_now_ns();
     cl_int status = travel_as_planned(j);
+    if (status == CL_SUCCESS && j->request->moving_ns)
+        *j->request->moving_ns = max_size(1, clfi_now_ns() - start);
     if (status == CL_SUCCESS && j->request->event)
         *j->request->event = marker;
     else
@@ -262,7 +267,8 @@ static cl_int copy_large(clf_ferry *ferry, const clfi_request *request, size_t b
         .kind = request->kind,
         .bytes = j.found.shape.bytes,
         .can_map = clfi_can_map(ferry, &j.found.shape),
-        .can_hold = request->blocking || (ferry->params.flags & CLF_HOLD_NON_BLOCKING),
+        .can_hold =
+            request->blocking || request->may_hold || (ferry->params.flags & CLF_HOLD_NON_BLOCKING),
     };
     reason = j.measured ? plan_measured(&j) : plan_forced(&j);
     if (reason == CLF_REASON_NONE)

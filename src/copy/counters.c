@@ -65,6 +65,8 @@ const char *clf_reason_text(clf_reason reason)
         [CLF_REASON_HOST_PTR] = "a CL_MEM_USE_HOST_PTR object",
         [CLF_REASON_UNSURE] = "arguments best left to the driver",
         [CLF_REASON_FAILED] = "clferry's path failed",
+        [CLF_REASON_NO_LINK] = "the device shares the host's memory",
+        [CLF_REASON_CALLBACK] = "called from a callback, or during exit",
     };
     return reason < COUNT_OF(texts) ? texts[reason] : "an unknown reason";
 }

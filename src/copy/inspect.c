@@ -34,6 +34,10 @@ static const char *check_object(const clf_ferry *ferry, const clfi_request *requ
                                 object_facts *facts)
 {
     const clfi_opencl *cl = ferry->cl;
+    if (request->kind == CLFI_SVM) {
+        facts->size = request->size;
+        return NULL;
+    }
     cl_mem object = request->object;
     cl_context context;
     if (!object || !ASK(clGetMemObjectInfo, object, CL_MEM_CONTEXT, context) ||
@@ -169,9 +173,10 @@ static const char *find_shape(const clfi_opencl *cl, const clfi_request *request
     *shape = (clfi_shape){.kind = request->kind,
                           .direction = request->direction,
                           .object = request->object,
+                          .svm = request->svm,
                           .element_bytes = 1,
                           .box = {{request->offset, 0, 0}, {request->size, 1, 1}}};
-    if (request->kind != CLFI_BUFFER) {
+    if (!clfi_kind_is_linear(request->kind)) {
         if (!request->origin || !request->region)
             return "the origin or the region is NULL";
         memcpy(shape->box.origin, request->origin, sizeof shape->box.origin);

@@ -7,6 +7,8 @@
 
 bool clfi_can_map(const clf_ferry *ferry, const clfi_shape *shape)
 {
+    if (shape->kind == CLFI_SVM)
+        return false;
     /* A map covers the gaps between a rect's rows. Unless it is the buffer's own memory, unmapping
      * would write them back, over whatever another command has put there meanwhile. */
     return shape->direction == CLFI_DOWNLOAD || clfi_shape_flattened(shape).kind != CLFI_RECT ||

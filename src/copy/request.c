@@ -13,6 +13,13 @@ cl_int clfi_request_enqueue(const clfi_opencl *cl, const clfi_request *request)
     const clfi_request *r = request;
     if (r->kind == CLFI_BUFFER)
         return READ_OR_WRITE(Buffer, r->offset, r->size);
+    if (r->kind == CLFI_SVM) {
+        bool upload = r->direction == CLFI_UPLOAD;
+        void *device = r->svm + r->offset;
+        return cl->clEnqueueSVMMemcpy(r->queue, r->blocking, upload ? device : r->host,
+                                      upload ? r->host : device, r->size, r->wait_count,
+                                      r->wait_list, r->event);
+    }
     if (r->kind == CLFI_RECT)
         return READ_OR_WRITE(BufferRect, r->origin, r->host_origin, r->region, r->device_row_pitch,
                              r->device_slice_pitch, r->host_row_pitch, r->host_slice_pitch);
@@ -25,13 +32,14 @@ const char *clfi_request_name(const clfi_request *request)
         {"clEnqueueWriteBuffer", "clEnqueueReadBuffer"},
         {"clEnqueueWriteBufferRect", "clEnqueueReadBufferRect"},
         {"clEnqueueWriteImage", "clEnqueueReadImage"},
+        {"clEnqueueSVMMemcpy", "clEnqueueSVMMemcpy"},
     };
     return names[request->kind][request->direction];
 }
 
 size_t clfi_request_bytes(const clfi_opencl *cl, const clfi_request *request)
 {
-    if (request->kind == CLFI_BUFFER)
+    if (clfi_kind_is_linear(request->kind))
         return request->size;
     if (!request->region || !request->object)
         return 0;

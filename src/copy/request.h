@@ -4,15 +4,21 @@
 
 #include "core/ferry.h"
 
-typedef enum { CLFI_BUFFER, CLFI_RECT, CLFI_IMAGE, CLFI_KINDS } clfi_kind;
+typedef enum { CLFI_BUFFER, CLFI_RECT, CLFI_IMAGE, CLFI_SVM, CLFI_KINDS } clfi_kind;
+
+static inline bool clfi_kind_is_linear(clfi_kind kind)
+{
+    return kind == CLFI_BUFFER || kind == CLFI_SVM;
+}
 
 typedef struct {
     clfi_kind kind;
     clfi_direction direction;
     cl_command_queue queue;
     cl_mem object;
+    char *svm; /* instead of an object: memory that the caller knows to hold the whole range */
     cl_bool blocking;
-    size_t offset, size;                         /* of a buffer */
+    size_t offset, size;                         /* of a buffer or SVM */
     const size_t *origin, *host_origin, *region; /* of a rect or an image */
     size_t device_row_pitch, device_slice_pitch; /* of a rect */
     size_t host_row_pitch, host_slice_pitch;
@@ -20,6 +26,12 @@ typedef struct {
     cl_uint wait_count;
     const cl_event *wait_list;
     cl_event *event;
+
+    /* For a caller that knows more about the program than the arguments tell. */
+    bool may_hold;        /* as CLF_HOLD_NON_BLOCKING, for this call */
+    uint64_t patience_ns; /* how long it may then wait for its turn; 0: the default */
+    uint64_t
+        *moving_ns; /* if not NULL, gets the time from its turn to its end, on our paths only */
 } clfi_request;
 
 /* Makes the driver's own call. */

@@ -71,6 +71,7 @@ cl_int clfi_shape_enqueue(const clfi_opencl *cl, cl_command_queue queue, const c
         .direction = shape->direction,
         .queue = queue,
         .object = shape->object,
+        .svm = shape->svm,
         .blocking = !staging,
         .offset = box->origin[0],
         .size = box->extent[0],

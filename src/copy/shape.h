@@ -21,6 +21,7 @@ typedef struct {
     clfi_kind kind;
     clfi_direction direction;
     cl_mem object;
+    char *svm;
     size_t bytes;
     size_t element_bytes; /* a pixel; 1 for the others */
     bool layered;         /* a 3D image or an array, which takes a slice pitch */

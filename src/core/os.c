@@ -12,6 +12,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
+#include <sys/uio.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -84,6 +85,14 @@ void clfi_pages_unmap(void *pages, size_t bytes)
 {
     if (pages)
         munmap(pages, bytes);
+}
+
+bool clfi_is_readable(const void *address)
+{
+    char byte;
+    struct iovec to = {&byte, 1};
+    struct iovec from = {(void *)address, 1};
+    return process_vm_readv(getpid(), &to, 1, &from, 1, 0) == 1 || errno != EFAULT;
 }
 
 bool clfi_thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *argument)

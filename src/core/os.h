@@ -34,6 +34,9 @@ void *clfi_pages_map(size_t bytes);
 void *clfi_pages_map_for_dma(size_t bytes, int numa_node);
 void clfi_pages_unmap(void *pages, size_t bytes);
 
+/* False if touching the address would fault, as for a pointer into a device's own memory. */
+bool clfi_is_readable(const void *address);
+
 /* Starts a thread that takes none of the program's asynchronous signals. */
 bool clfi_thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *argument);
 

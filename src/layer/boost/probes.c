@@ -1,0 +1,51 @@
+#include "copy/ring.h"
+#include "layer/boost/parts.h"
+
+static cl_uint context_references(cl_context context)
+{
+    cl_uint count = 0;
+    layer_next.clGetContextInfo(context, CL_CONTEXT_REFERENCE_COUNT, sizeof count, &count, NULL);
+    return count;
+}
+
+/* Some drivers count a context's queues and buffers among its references, and some do not. */
+cl_uint references_held_by(clf_ferry *ferry)
+{
+    cl_context context = ferry->context;
+    cl_uint bare = context_references(context);
+    cl_mem buffer = layer_next.clCreateBuffer(context, CL_MEM_READ_WRITE, 1, NULL, NULL);
+    cl_uint with_buffer = context_references(context);
+    cl_command_queue queue = layer_next.clCreateCommandQueue(context, ferry->device, 0, NULL);
+    cl_uint with_both = context_references(context);
+    if (queue)
+        layer_next.clReleaseCommandQueue(queue);
+    if (buffer)
+        layer_next.clReleaseMemObject(buffer);
+
+    clf_counters counters = CLF_COUNTERS_INIT;
+    clf_get_counters(ferry, &counters);
+    cl_uint held = 1;
+    if (with_buffer > bare)
+        held += (cl_uint)((counters.upload_ring_bytes + counters.download_ring_bytes) /
+                          CLFI_SLOT_BYTES);
+    for (int role = 0; role < CLFI_QUEUES; role++)
+        held += ferry->queues[role] && with_both > with_buffer;
+    return held;
+}
+
+bool sub_buffers_inherit_copy_flag(cl_context context)
+{
+    cl_uint word = 0;
+    cl_mem_flags flags = CL_MEM_COPY_HOST_PTR;
+    cl_mem parent = layer_next.clCreateBuffer(context, flags, sizeof word, &word, NULL);
+    if (!parent)
+        return true;
+    cl_mem part = layer_next.clCreateSubBuffer(parent, 0, CL_BUFFER_CREATE_TYPE_REGION,
+                                               &(cl_buffer_region){0, sizeof word}, NULL);
+    if (part) {
+        layer_next.clGetMemObjectInfo(part, CL_MEM_FLAGS, sizeof flags, &flags, NULL);
+        layer_next.clReleaseMemObject(part);
+    }
+    layer_next.clReleaseMemObject(parent);
+    return flags & CL_MEM_COPY_HOST_PTR;
+}

@@ -1,0 +1,18 @@
+/* What attaching provides to the rest of the layer. */
+#ifndef CLFERRY_LAYER_LAYER_H
+#define CLFERRY_LAYER_LAYER_H
+
+#include "core/opencl.h"
+#include "layer/tally.h"
+
+/* The next layer's table, or the loader's own. If two loaders attach, it is the first one's, which
+ * serves the objects of both: a call on an object goes to that object's driver. */
+extern clfi_opencl layer_next;
+
+/* Never NULL: without a launcher it is private memory. */
+extern layer_tally *layer_shared;
+
+/* Records that the program uses this device. */
+void layer_note_device(cl_device_id device);
+
+#endif
