@@ -10,6 +10,10 @@ if(EXISTS ${CMOCKA_LIBRARY}.0)
   configure_file(${cmocka_file} ${test_bin_dir}/libcmocka.so.0 COPYONLY)
 endif()
 
+# Tells run-packed which programs to run under the fault layer.
+set(fault_layer_list ${test_bin_dir}/fault-layer-tests)
+file(WRITE ${fault_layer_list} "")
+
 add_library(clferry_test_support STATIC support/rig.c support/rig_device.c support/rig_random.c)
 target_include_directories(clferry_test_support PUBLIC . ${CMOCKA_INCLUDE_DIR})
 target_link_libraries(clferry_test_support PUBLIC clferry_internal ${CMOCKA_LIBRARY})
@@ -36,6 +40,7 @@ function(clferry_add_test name)
   set(environment ${sanitizer_environment})
   if(arg_FAULT_LAYER)
     add_dependencies(test_${name} clferry_fault_layer)
+    file(APPEND ${fault_layer_list} "${name}\n")
     list(APPEND environment OPENCL_LAYERS=set:$<TARGET_FILE:clferry_fault_layer>)
   endif()
   add_test(NAME ${name} COMMAND test_${name})
@@ -63,4 +68,9 @@ if(CLFERRY_BUILD_COMMAND)
                        TIMEOUT 900
                        ENVIRONMENT "${cli_environment}"
                        ENVIRONMENT_MODIFICATION "${sanitizer_environment}")
+
+  add_test(NAME package
+           COMMAND ${CLFERRY_PYTHON} -m pytest -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/package)
+  set_tests_properties(package PROPERTIES LABELS package
+                       ENVIRONMENT CLFERRY_BUILD_DIR=${PROJECT_BINARY_DIR})
 endif()

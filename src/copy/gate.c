@@ -106,6 +106,11 @@ static cl_int enqueue_marker(clf_ferry *ferry, const clfi_request *request, bool
     /* Out of order, a marker with a list cannot be trusted: PoCL's waits for every earlier command,
      * and Intel's passes barriers. Moving the object to where it is needed waits for just what the
      * copy would. */
+    static _Thread_local char unread;
+    if (request->blocking &&
+        request->kind == CLFI_SVM) /* it has no object; a byte's read will do */
+        return cl->clEnqueueSVMMemcpy(request->queue, CL_FALSE, &unread, request->svm, 1,
+                                      request->wait_count, request->wait_list, marker);
     if (request->blocking)
         return cl->clEnqueueMigrateMemObjects(request->queue, 1, &request->object, 0,
                                               request->wait_count, request->wait_list, marker);

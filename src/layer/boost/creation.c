@@ -97,6 +97,10 @@ static clf_reason fill(clf_ferry *ferry, const creation *c, cl_mem object)
         layer_next.clSetMemObjectDestructorCallback(object, forget_object, NULL) != CL_SUCCESS ||
         !registry_put(&filled_by_us, object, 1, object) || clfi_copy(ferry, &write) != CL_SUCCESS)
         return CLF_REASON_FAILED;
+    /* The driver's blocking write may return early, and the program's queues know nothing of ours.
+     */
+    if (moving_ns == 0 && layer_next.clFinish(write.queue) != CL_SUCCESS)
+        return CLF_REASON_FAILED;
     count_engines_copy(CLFI_UPLOAD, moving_ns);
     return CLF_REASON_NONE;
 }
