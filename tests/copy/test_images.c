@@ -1,5 +1,7 @@
 /* Image copies on our paths move the same pixels as the driver's, for each type of image and for
  * pixels of 1 to 16 bytes. */
+#include <string.h>
+
 #include "random_copy.h"
 
 static const cl_image_format formats[] = {
@@ -30,6 +32,10 @@ static void images_1d(void **state)
 
 static void images_1d_of_a_buffer(void **state)
 {
+#ifdef __SANITIZE_ADDRESS__
+    if (strstr(rig.platform_name, "Portable Computing Language"))
+        rig_skip("PoCL itself leaks memory for each such image");
+#endif
     check_type(*state, CL_MEM_OBJECT_IMAGE1D_BUFFER, 1, 768 * KIB);
 }
 
