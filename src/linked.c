@@ -12,7 +12,6 @@ const clfi_opencl clfi_linked_opencl = {
     LINKED(clEnqueueMapBuffer),
     LINKED(clEnqueueMapImage),
     LINKED(clEnqueueMarkerWithWaitList),
-    LINKED(clEnqueueMigrateMemObjects),
     LINKED(clEnqueueReadBuffer),
     LINKED(clEnqueueReadBufferRect),
     LINKED(clEnqueueReadImage),

@@ -11,8 +11,7 @@
  * holds the caller no longer than the driver would. It never waits for your user event.
  *
  * The event of such a copy is a completed marker on your queue: good for status, callbacks and wait
- * lists, but its command type is CL_COMMAND_MARKER, or for a blocking copy on an out-of-order queue
- * CL_COMMAND_MIGRATE_MEM_OBJECTS. */
+ * lists, but its command type may be CL_COMMAND_MARKER. */
 #ifndef CLFERRY_COPY_H
 #define CLFERRY_COPY_H
 

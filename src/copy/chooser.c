@@ -63,13 +63,17 @@ static double greater(double a, double b)
     return a > b ? a : b;
 }
 
-static double estimate(const clfi_contest *contest, clfi_route route, unsigned threads)
+static double guess(clfi_route route, unsigned threads)
 {
-    if (contest->routes[route].count > 0)
-        return median(&contest->routes[route]);
     if (route == CLFI_ROUTE_DRIVER)
         return 1 / GUESSED_DRIVER_RATE;
     return 1 / lesser(GUESSED_STAGED_RATE, GUESSED_RATE_A_THREAD * threads);
+}
+
+static double estimate(const clfi_contest *contest, clfi_route route, unsigned threads)
+{
+    const clfi_timings *timings = &contest->routes[route];
+    return timings->count > 0 ? median(timings) : guess(route, threads);
 }
 
 clfi_route clfi_likely_staged_route(clfi_direction direction, size_t bytes)
@@ -200,6 +204,9 @@ clfi_plan clfi_chooser_plan(clfi_chooser *chooser, const clfi_question *question
     contest->copies++;
 
     if (!question->can_hold) {
+        /* These get no trials, so one slow first copy must not settle the matter for good. */
+        if (plan.route != CLFI_ROUTE_DRIVER && contest->routes[plan.route].count < SETTLED_SAMPLES)
+            own_ns = lesser(own_ns, guess(plan.route, question->threads) * bytes);
         plan.saving_ns = (int64_t)(driver_hold_ns(contest, question->bytes) - own_ns);
         if (plan.saving_ns <= 0)
             plan.route = CLFI_ROUTE_DRIVER;

@@ -106,8 +106,8 @@ static clfi_gate_state wait_for_turn(job *j, cl_event *marker)
         patience = j->request->patience_ns;
     else if (j->measured && !j->question.can_hold)
         patience = min_size(patience, (uint64_t)j->plan.saving_ns);
-    return clfi_gate_wait(&j->ferry->copier->gate, j->ferry, j->request, j->found.out_of_order,
-                          patience, marker);
+    return clfi_gate_wait(&j->ferry->copier->gate, j->ferry, j->request, &j->found, patience,
+                          marker);
 }
 
 static cl_int turned_away(job *j, clfi_gate_state state)
@@ -167,7 +167,8 @@ static cl_int copy_by_driver(const clfi_leg *leg)
     for (size_t done = 0; status == CL_SUCCESS && done < leg->bytes;) {
         clfi_box box = clfi_shape_next_box(leg->shape, leg->offset + done,
                                            min_size(leg->bytes - done, CLFI_LARGEST_COMMAND));
-        status = clfi_shape_enqueue(leg->ferry->cl, leg->queue, leg->shape, &box, NULL, NULL);
+        status = clfi_shape_enqueue(leg->ferry->cl, leg->shape, &box, NULL,
+                                    &(clfi_request){.queue = leg->queue, .blocking = CL_TRUE});
         done += clfi_box_bytes(&box);
     }
     /* A blocking write may return before it has landed, and the caller's queue is not this one. */
@@ -206,7 +207,15 @@ static cl_int travel_as_planned(job *j)
     const clfi_shape *shape = &j->found.shape;
     size_t trial_at = shape->bytes - j->plan.trial_bytes;
     trial_at -= trial_at % shape->element_bytes;
-    cl_int status = trial_at > 0 ? travel(j, j->plan.route, 0, trial_at) : CL_SUCCESS;
+    cl_int status = CL_SUCCESS;
+    if (j->found.ends_tightly) {
+        /* If the driver would refuse the whole, it refuses the last byte, and none has changed. */
+        j->leg.offset = shape->bytes - 1;
+        j->leg.bytes = 1;
+        status = copy_by_driver(&j->leg);
+    }
+    if (status == CL_SUCCESS && trial_at > 0)
+        status = travel(j, j->plan.route, 0, trial_at);
     if (status == CL_SUCCESS && trial_at < shape->bytes)
         status = travel(j, j->plan.trial_route, trial_at, shape->bytes - trial_at);
     return status;

@@ -96,27 +96,26 @@ static bool dependency_failed(const clfi_opencl *cl, const clfi_request *request
     return false;
 }
 
-static cl_int enqueue_marker(clf_ferry *ferry, const clfi_request *request, bool out_of_order,
-                             cl_event *marker)
+static cl_int enqueue_marker(const clfi_opencl *cl, const clfi_request *request,
+                             const clfi_inspection *found, cl_event *marker)
 {
-    const clfi_opencl *cl = ferry->cl;
-    if (!out_of_order)
+    if (!found->out_of_order)
         return cl->clEnqueueMarkerWithWaitList(request->queue, request->wait_count,
                                                request->wait_list, marker);
-    /* Out of order, a marker with a list cannot be trusted: PoCL's waits for every earlier command,
-     * and Intel's passes barriers. Moving the object to where it is needed waits for just what the
-     * copy would. */
-    static _Thread_local char unread;
-    if (request->blocking &&
-        request->kind == CLFI_SVM) /* it has no object; a byte's read will do */
-        return cl->clEnqueueSVMMemcpy(request->queue, CL_FALSE, &unread, request->svm, 1,
-                                      request->wait_count, request->wait_list, marker);
-    if (request->blocking)
-        return cl->clEnqueueMigrateMemObjects(request->queue, 1, &request->object, 0,
-                                              request->wait_count, request->wait_list, marker);
-    /* This one may be given up on, so it must not touch the object, and may wait for too much. The
-     * wait list is done already. */
-    return cl->clEnqueueMarkerWithWaitList(request->queue, 0, NULL, marker);
+    /* This one may be given up on, so it must touch nothing, and may wait for too much. The wait
+     * list is done already. */
+    if (!request->blocking)
+        return cl->clEnqueueMarkerWithWaitList(request->queue, 0, NULL, marker);
+    /* Out of order, no stand-in waits for just what the copy would: PoCL's marker waits for every
+     * earlier command, and Intel's marker and NVIDIA's migration pass barriers. So the copy's own
+     * last element goes ahead. */
+    const clfi_shape *shape = &found->shape;
+    clfi_box last =
+        clfi_shape_next_box(shape, shape->bytes - shape->element_bytes, shape->element_bytes);
+    clfi_request how = *request;
+    how.blocking = CL_FALSE;
+    how.event = marker;
+    return clfi_shape_enqueue(cl, shape, &last, NULL, &how);
 }
 
 /* What can be learnt without putting a marker in the queue. */
@@ -134,7 +133,7 @@ static clfi_gate_state look_ahead(clf_ferry *ferry, const clfi_request *request,
 }
 
 clfi_gate_state clfi_gate_wait(clfi_gate *gate, clf_ferry *ferry, const clfi_request *request,
-                               bool out_of_order, uint64_t patience_ns, cl_event *marker)
+                               const clfi_inspection *found, uint64_t patience_ns, cl_event *marker)
 {
     const clfi_opencl *cl = ferry->cl;
     bool bounded = patience_ns != CLF_WAIT_FOREVER;
@@ -147,13 +146,17 @@ clfi_gate_state clfi_gate_wait(clfi_gate *gate, clf_ferry *ferry, const clfi_req
         uint64_t waited = clfi_now_ns() - start;
         patience_ns -= waited < patience_ns ? waited : patience_ns;
     }
-    if (enqueue_marker(ferry, request, out_of_order, marker) != CL_SUCCESS)
+    if (enqueue_marker(cl, request, found, marker) != CL_SUCCESS)
         return CLFI_GATE_BROKEN;
 
     /* A blocking call waits the way that the driver's would have, unless asked to sleep. */
     clf_wait_mode mode = ferry->params.wait_mode;
     cl_int status = bounded || mode == CLF_WAIT_SLEEP ? clfi_wait(cl, 1, marker, mode, patience_ns)
                                                       : cl->clWaitForEvents(1, marker);
+    /* It may use the caller's memory, so it must not outlive a blocking call. */
+    if (!bounded && status != CL_SUCCESS && state_of(cl, *marker) > CL_COMPLETE &&
+        !dependency_failed(cl, request))
+        status = clfi_wait(cl, 1, marker, mode, CLF_WAIT_FOREVER);
     /* Some drivers run a command whose dependency failed, and some waits hide a failure. */
     bool failed = dependency_failed(cl, request);
     if (!failed && status == CL_SUCCESS && state_of(cl, *marker) == CL_COMPLETE)

@@ -3,7 +3,7 @@
 #ifndef CLFERRY_COPY_GATE_H
 #define CLFERRY_COPY_GATE_H
 
-#include "copy/request.h"
+#include "copy/inspect.h"
 
 /* Markers that were given up on. Each is held until it ends: it shows that its queue is still
  * blocked, and PoCL aborts if a command fails whose event nobody holds. */
@@ -25,6 +25,7 @@ void clfi_gate_finish(clfi_gate *gate, const clfi_opencl *cl);
 /* If the gate opens, *marker is a completed event on the caller's queue. `patience_ns` is
  * CLF_WAIT_FOREVER for a blocking call. */
 clfi_gate_state clfi_gate_wait(clfi_gate *gate, clf_ferry *ferry, const clfi_request *request,
-                               bool out_of_order, uint64_t patience_ns, cl_event *marker);
+                               const clfi_inspection *found, uint64_t patience_ns,
+                               cl_event *marker);
 
 #endif

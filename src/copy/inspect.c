@@ -191,6 +191,14 @@ static const char *find_shape(const clfi_opencl *cl, const clfi_request *request
     return doubt ? doubt : place_on_host(request, shape);
 }
 
+static bool ends_tightly(const clfi_shape *shape, size_t buffer_bytes)
+{
+    const clfi_box *box = &shape->box;
+    return shape->kind == CLFI_RECT &&
+           (box->origin[1] + box->extent[1] > buffer_bytes / shape->device_pitches.row ||
+            box->origin[2] + box->extent[2] > buffer_bytes / shape->device_pitches.slice);
+}
+
 clf_reason clfi_inspect(clf_ferry *ferry, const clfi_request *request, clfi_inspection *found)
 {
     cl_command_queue_properties properties = 0;
@@ -206,6 +214,7 @@ clf_reason clfi_inspect(clf_ferry *ferry, const clfi_request *request, clfi_insp
     if (found->doubt)
         return CLF_REASON_UNSURE;
 
+    found->ends_tightly = ends_tightly(shape, object.size);
     found->out_of_order = properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
     /* Reading such an object into its own memory is how programs synchronise it. */
     if (object.flags & CL_MEM_USE_HOST_PTR)

@@ -9,6 +9,9 @@
 typedef struct {
     clfi_shape shape;
     bool out_of_order;
+    /* A rect whose buffer ends before the pitch of its last row or slice does. The specification
+     * allows that, and NVIDIA's driver refuses it. */
+    bool ends_tightly;
     const char *doubt; /* with CLF_REASON_UNSURE: what is wrong, for a message */
 } clfi_inspection;
 

@@ -59,8 +59,8 @@ static char *host_address(const clfi_shape *shape, const clfi_box *box)
                                clfi_pitched_offset(shape->box.origin, shape->host_pitches));
 }
 
-cl_int clfi_shape_enqueue(const clfi_opencl *cl, cl_command_queue queue, const clfi_shape *shape,
-                          const clfi_box *box, void *staging, cl_event *event)
+cl_int clfi_shape_enqueue(const clfi_opencl *cl, const clfi_shape *shape, const clfi_box *box,
+                          void *staging, const clfi_request *how)
 {
     static const size_t no_origin[3] = {0};
     clfi_box units = clfi_box_in_pixels(shape, box);
@@ -69,10 +69,10 @@ cl_int clfi_shape_enqueue(const clfi_opencl *cl, cl_command_queue queue, const c
     clfi_request request = {
         .kind = shape->kind,
         .direction = shape->direction,
-        .queue = queue,
+        .queue = how->queue,
         .object = shape->object,
         .svm = shape->svm,
-        .blocking = !staging,
+        .blocking = how->blocking,
         .offset = box->origin[0],
         .size = box->extent[0],
         .origin = units.origin,
@@ -83,7 +83,9 @@ cl_int clfi_shape_enqueue(const clfi_opencl *cl, cl_command_queue queue, const c
         .host_row_pitch = host.row,
         .host_slice_pitch = shape->kind == CLFI_RECT || shape->layered ? host.slice : 0,
         .host = staging ? staging : host_address(shape, box),
-        .event = event,
+        .wait_count = how->wait_count,
+        .wait_list = how->wait_list,
+        .event = how->event,
     };
     return clfi_request_enqueue(cl, &request);
 }

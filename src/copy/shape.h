@@ -48,10 +48,11 @@ clfi_shape clfi_shape_flattened(const clfi_shape *shape);
  * when packed: part of a row, whole rows, or whole slices. `limit` is at least one element. */
 clfi_box clfi_shape_next_box(const clfi_shape *shape, size_t offset, size_t limit);
 
-/* Enqueues one box between the device and `staging`, where it lies packed. With a NULL `staging`,
- * the box goes to or from its own place in host memory, and the call blocks. */
-cl_int clfi_shape_enqueue(const clfi_opencl *cl, cl_command_queue queue, const clfi_shape *shape,
-                          const clfi_box *box, void *staging, cl_event *event);
+/* Enqueues one box between the device and `staging`, where it lies packed; or, if that is NULL, its
+ * own place in host memory. `how` gives the queue, the wait list, the event and whether to block.
+ */
+cl_int clfi_shape_enqueue(const clfi_opencl *cl, const clfi_shape *shape, const clfi_box *box,
+                          void *staging, const clfi_request *how);
 
 /* A box in the units of OpenCL's image calls. */
 clfi_box clfi_box_in_pixels(const clfi_shape *shape, const clfi_box *box);

@@ -45,7 +45,8 @@ static void begin_stage(flow *f, chunk *c, stage which)
         return;
     }
     cl_event dma = NULL;
-    f->status = clfi_shape_enqueue(cl, f->leg->queue, &f->shape, &c->box, c->staging, &dma);
+    f->status = clfi_shape_enqueue(cl, &f->shape, &c->box, c->staging,
+                                   &(clfi_request){.queue = f->leg->queue, .event = &dma});
     if (f->status == CL_SUCCESS) {
         c->dma = dma;
         f->status = cl->clFlush(f->leg->queue);

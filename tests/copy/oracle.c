@@ -169,6 +169,8 @@ void check_both_directions(clf_ferry *ferry, clf_path path, copy_case c)
 {
     for (c.call.direction = 0; c.call.direction < CLFI_DIRECTIONS; c.call.direction++) {
         cl_int status = compare_with_driver(ferry, &c);
+        if (status == CL_INVALID_VALUE && c.may_be_refused)
+            continue;
         clf_copy_info last = last_copy();
         if (status == CL_SUCCESS &&
             (last.path == path || may_go_to_driver(path, &c.call, last.reason)))

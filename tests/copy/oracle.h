@@ -13,6 +13,7 @@ typedef struct {
     size_t host_bytes; /* from the pointer to past the last byte that is copied */
     size_t misalignment;
     bool null_host;
+    bool may_be_refused; /* valid, but not to every driver */
 } copy_case;
 
 /* Returns the status that both gave. If that is a refusal, no byte has changed. */

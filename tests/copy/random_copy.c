@@ -82,7 +82,13 @@ copy_case random_rect_copy(size_t row_bytes, size_t rows, size_t slices, gaps on
         place(c.region, on_device, c.origin, &call->device_row_pitch, &call->device_slice_pitch);
     c.host_bytes =
         place(c.region, on_host, c.host_origin, &call->host_row_pitch, &call->host_slice_pitch);
-    call->object = c.whole = rig_new_buffer(end + zero_or_up_to(8 * KIB));
+    /* Mostly with room for the whole last slice, without which NVIDIA's driver refuses a rect. */
+    size_t row_pitch = call->device_row_pitch ? call->device_row_pitch : row_bytes;
+    size_t slice_pitch = call->device_slice_pitch ? call->device_slice_pitch : row_pitch * rows;
+    size_t roomy = max_size((c.origin[1] + rows) * row_pitch, (c.origin[2] + slices) * slice_pitch);
+    c.may_be_refused = rig_random() % 4 == 0 && end < roomy;
+    call->object = c.whole =
+        rig_new_buffer((c.may_be_refused ? end : max_size(end, roomy)) + zero_or_up_to(8 * KIB));
     return c;
 }
 

@@ -2,6 +2,7 @@
  * call here is large enough for our paths. */
 #include <string.h>
 
+#include "copy/copier.h"
 #include "copy/inspect.h"
 #include "random_copy.h"
 
@@ -84,6 +85,42 @@ static void invalid_rect_calls(void **state)
     CHECK_WITH(c.call.host_slice_pitch = SIDE * (SIDE - 1));
     CHECK_WITH(c.call.device_slice_pitch = SIDE * SIDE + 1);
     CHECK_WITH(c.call.host_slice_pitch = SIDE * SIDE + 1);
+}
+
+/* NVIDIA's rule: the buffer must hold the whole pitch of the last row. */
+static cl_int CL_API_CALL write_rect_strictly(cl_command_queue queue, cl_mem buffer,
+                                              cl_bool blocking, const size_t *origin,
+                                              const size_t *host_origin, const size_t *region,
+                                              size_t row_pitch, size_t slice_pitch,
+                                              size_t host_row_pitch, size_t host_slice_pitch,
+                                              const void *host, cl_uint wait_count,
+                                              const cl_event *wait_list, cl_event *event)
+{
+    if ((origin[1] + region[1]) * row_pitch > FIXTURE_BYTES)
+        return CL_INVALID_VALUE;
+    return clEnqueueWriteBufferRect(queue, buffer, blocking, origin, host_origin, region, row_pitch,
+                                    slice_pitch, host_row_pitch, host_slice_pitch, host, wait_count,
+                                    wait_list, event);
+}
+
+static void a_rect_that_only_a_strict_driver_refuses_changes_no_byte(void **state)
+{
+    fixture *f = *state;
+    clfi_opencl strict = clfi_linked_opencl;
+    strict.clEnqueueWriteBufferRect = write_rect_strictly;
+    clf_ferry *ferry;
+    assert_ok(clfi_create(&strict, rig.context, rig.device,
+                          &(clf_params){sizeof(clf_params), .path = f->path}, &ferry));
+    size_t pitch = 1000;
+    const size_t origin[3] = {0};
+    const size_t region[3] = {FIXTURE_BYTES % pitch, FIXTURE_BYTES / pitch + 1, 1};
+    assert_true(region[0] * region[1] >= CLFI_SMALLEST_COPY);
+    assert_status(clf_enqueue_write_buffer_rect(ferry, rig.queue, f->buffer, CL_TRUE, origin,
+                                                origin, region, pitch, 0, 0, 0, f->host, 0, NULL,
+                                                NULL),
+                  CL_INVALID_VALUE);
+    assert_true(buffer_holds(f->buffer, DEVICE_DATA));
+    clf_destroy(ferry);
 }
 
 static cl_mem new_square_image(void)
@@ -220,6 +257,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         ON_BOTH_PATHS(invalid_buffer_calls),
         ON_BOTH_PATHS(invalid_rect_calls),
+        ON_BOTH_PATHS(a_rect_that_only_a_strict_driver_refuses_changes_no_byte),
         ON_BOTH_PATHS(invalid_image_calls),
         ON_BOTH_PATHS(objects_of_another_context),
         ON_BOTH_PATHS(host_access_flags_are_obeyed),

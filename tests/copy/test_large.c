@@ -102,7 +102,7 @@ static void a_rect_that_spans_4_gib(void **state)
     fixture *f = *state;
     allocate_or_skip();
     clf_ferry *ferry = new_spied_ferry(f->path, false);
-    const probes rows = {0, 32 * MIB, 4 * GIB / (32 * MIB) + 1};
+    const probes rows = {0, 16 * MIB, TOTAL_BYTES / (16 * MIB)};
     const size_t origin[3] = {0};
     const size_t region[3] = {PROBE_BYTES, rows.count, 1};
     uint64_t key = rig_random();
