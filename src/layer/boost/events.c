@@ -17,7 +17,7 @@ static registry unset_user_events;
 
 disguise *disguise_prepare(cl_command_type type)
 {
-    disguise *prepared = malloc(sizeof *prepared);
+    disguise *prepared = calloc(1, sizeof *prepared);
     /* It stands under its own address meanwhile, which keeps a place free for the marker's. */
     if (!prepared || !registry_put(&disguises, prepared, 1, prepared)) {
         free(prepared);
