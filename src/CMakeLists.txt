@@ -25,6 +25,8 @@ set_target_properties(clferry PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0
 add_library(clferry_internal STATIC EXCLUDE_FROM_ALL linked.c)
 target_link_libraries(clferry_internal PUBLIC clferry_engine OpenCL::OpenCL)
 
+add_subdirectory(layer)
+
 if(NOT CLFERRY_BUILD_COMMAND)
   return()
 endif()

@@ -27,6 +27,7 @@ const clfi_opencl clfi_linked_opencl = {
     LINKED(clGetEventInfo),
     LINKED(clGetImageInfo),
     LINKED(clGetMemObjectInfo),
+    LINKED(clGetPlatformInfo),
     LINKED(clReleaseCommandQueue),
     LINKED(clReleaseContext),
     LINKED(clReleaseEvent),

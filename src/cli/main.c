@@ -17,6 +17,7 @@ typedef struct {
 static const command commands[] = {
     {"devices", "List the OpenCL devices and their links", devices_main},
     {"bandwidth", "Measure copies to, from and within a device", bandwidth_main},
+    {"boost", "Run an unmodified OpenCL program with faster copies", boost_main},
 };
 
 typedef struct {
@@ -89,10 +90,17 @@ static exit_status run_command(int argc, char **argv)
     return commands[chosen].run(argc, argv);
 }
 
+static void do_nothing(int signal_number)
+{
+    (void)signal_number;
+}
+
 int main(int argc, char **argv)
 {
-    /* A limit on file sizes should be a write error, which is reported and cleaned up after. */
-    signal(SIGXFSZ, SIG_IGN);
+    /* A limit on file sizes should be a write error, which is reported and cleaned up after. Unlike
+     * SIG_IGN, a handler is not inherited by a program that we run. */
+    if (signal(SIGXFSZ, do_nothing) == SIG_IGN)
+        signal(SIGXFSZ, SIG_IGN);
 
     static char title[] = "clferry";
     argv[0] = title;

@@ -7,6 +7,8 @@
 #include <clferry/ferry.h>
 #include <stdatomic.h>
 
+#include "result/device.h"
+
 #define TALLY_VARIABLE "CLFERRY_TALLY"
 
 typedef _Atomic uint64_t tally_count;
@@ -19,9 +21,45 @@ typedef struct {
     tally_count passed_copies[CLF_REASON_CAPACITY], passed_bytes[CLF_REASON_CAPACITY];
 } work_tally;
 
+enum { TALLY_DEVICES = 16, TALLY_NEW_PLATFORMS = 4 };
+
+/* Guards a record that is written once. There is no lock for a killed process to leave held. */
 typedef struct {
+    tally_count key; /* 0 while the record is free */
+    atomic_bool written;
+} tally_claim;
+
+typedef struct {
+    tally_claim claim;
+    device_record record;
+} tally_device;
+
+typedef struct {
+    tally_claim claim;
+    char text[512];
+} tally_name;
+
+typedef struct {
+    uint64_t signature;
     work_tally work;
+    /* Processes in which a loader opened the layer's file, and those where it became a layer. */
+    tally_count opened, attached;
+    tally_name loader; /* the first to open it */
+    tally_device devices[TALLY_DEVICES];
+    tally_name new_platforms[TALLY_NEW_PLATFORMS]; /* those that only our loader folder shows */
 } layer_tally;
+
+/* Each maps a file, or returns NULL. The first makes a tally of an empty file; the second finds the
+ * one that CLFERRY_TALLY names. */
+layer_tally *tally_create(int descriptor);
+layer_tally *tally_inherit(void);
+void tally_unmap(layer_tally *tally);
+
+/* These drop what is there already, and what there is no room for. */
+void tally_add_device(layer_tally *tally, const device_record *device);
+void tally_add_name(tally_name *names, size_t capacity, const char *text);
+
+void tally_merge(layer_tally *into, const layer_tally *from);
 
 static inline void tally_add(tally_count *count, uint64_t amount)
 {

@@ -141,3 +141,58 @@ json_t *fields_of_finding(const finding *found)
     put_text(&object, "fix", found->fix);
     return object;
 }
+
+json_t *fields_of_totals(const program_totals *totals)
+{
+    json_t *object = json_object();
+    put_count(&object, "writes", totals->writes.copies);
+    put_count(&object, "write_bytes", totals->writes.bytes);
+    put_count(&object, "reads", totals->reads.copies);
+    put_count(&object, "read_bytes", totals->reads.bytes);
+    put_count(&object, "kernels", totals->kernels);
+    put_count(&object, "contexts", totals->contexts);
+    put_count(&object, "boosted_copies", totals->boosted.copies);
+    put_count(&object, "boosted_bytes", totals->boosted.bytes);
+    put_real(&object, "boosted_seconds", totals->boosted_seconds);
+    return object;
+}
+
+static json_t *fields_of_passed(const copy_total passed[CLF_REASON_CAPACITY])
+{
+    json_t *object = json_object();
+    for (clf_reason reason = 0; reason < CLF_REASON_CAPACITY; reason++) {
+        if (passed[reason].copies == 0)
+            continue;
+        json_t *entry = json_object();
+        put_count(&entry, "copies", passed[reason].copies);
+        put_count(&entry, "bytes", passed[reason].bytes);
+        put_text(&entry, "reason", clf_reason_text(reason));
+        put(&object, reason_id(reason), entry);
+    }
+    return object;
+}
+
+static json_t *array_of_new_platforms(const program_record *program)
+{
+    json_t *array = json_array();
+    for (size_t i = 0; i < program->new_platform_count; i++)
+        if (json_array_append_new(
+                array, json_string(unicode_valid(program->new_platforms[i]).text)) != 0) {
+            json_decref(array);
+            return NULL;
+        }
+    return array;
+}
+
+json_t *fields_of_boost(const program_record *program)
+{
+    json_t *object = json_object();
+    put_text(&object, "outcome", outcome_names[program->outcome]);
+    if (*program->reason)
+        put_text(&object, "reason", program->reason);
+    if (program->outcome == OUTCOME_BOOSTED)
+        put_real(&object, "gb_per_s", boosted_gb_per_s(&program->totals));
+    put(&object, "passed_through", fields_of_passed(program->totals.passed));
+    put(&object, "new_platforms", array_of_new_platforms(program));
+    return object;
+}

@@ -19,4 +19,7 @@ json_t *fields_of_measurement(const measurement *measured);
 
 json_t *fields_of_finding(const finding *found);
 
+json_t *fields_of_totals(const program_totals *totals);
+json_t *fields_of_boost(const program_record *program);
+
 #endif

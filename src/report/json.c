@@ -23,6 +23,10 @@ bool report_json(const result *results, FILE *to)
         whole = append(document, "measurements", fields_of_measurement(&results->measurements[i]));
     for (size_t i = 0; whole && i < results->finding_count; i++)
         whole = append(document, "findings", fields_of_finding(&results->findings[i]));
+    if (whole && results->program.outcome != OUTCOME_NO_PROGRAM)
+        whole = json_object_set_new(document, "totals",
+                                    fields_of_totals(&results->program.totals)) == 0 &&
+                json_object_set_new(document, "boost", fields_of_boost(&results->program)) == 0;
 
     /* ASCII only, so that a terminal takes nothing in a name for a control character. */
     size_t flags = JSON_INDENT(2) | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(FIELD_DIGITS);

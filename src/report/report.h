@@ -15,4 +15,7 @@ report_writer report_text, report_json, report_csv;
 /* The findings alone, as the text report shows them. */
 void report_findings(const result *results, FILE *to);
 
+/* What happened to a boosted program, in a few lines. */
+void report_summary(const result *results, FILE *to);
+
 #endif

@@ -4,6 +4,7 @@
 
 #include "result/bandwidth.h"
 #include "result/device.h"
+#include "result/program.h"
 
 /* The texts are empty when the system does not tell. */
 typedef struct {
@@ -64,6 +65,7 @@ typedef struct {
     size_t measurement_count;
     finding *findings;
     size_t finding_count;
+    program_record program;
 } result;
 
 extern const char *const test_names[TESTS];

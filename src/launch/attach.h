@@ -1,0 +1,35 @@
+/* Setting up this process's environment so that the programs it starts get the layer. */
+#ifndef CLFERRY_LAUNCH_ATTACH_H
+#define CLFERRY_LAUNCH_ATTACH_H
+
+#include <stdio.h>
+
+#include "launch/loaders.h"
+
+/* Zero is its initial state. */
+typedef struct {
+    char layer[PATH_MAX];
+    loader_file loader; /* the one that the program gets if it asks for libOpenCL.so.1 */
+    /* Why that one has no layers even now; or, after a call has failed, why it did. */
+    char problem[PATH_MAX + 256];
+    text_list variables; /* the names of those that were set */
+} attachment;
+
+/* `program` is the name that will be run, or NULL for any. A machine whose loaders have no layers
+ * is no failure: the program may bring its own. */
+bool attach_prepare(attachment *plan, const char *program);
+
+bool attach_set(attachment *plan, const char *name, const char *value);
+
+/* Lists the layer as the last driver too, so that a loader without layers gives itself away. */
+bool attach_add_witness(attachment *plan);
+
+/* Writes NAME='value' for each variable that was set. Both shells and systemd read that. */
+void attach_write_variables(const attachment *plan, FILE *to);
+
+/* Sets the problem, and returns false. */
+__attribute__((format(printf, 2, 3))) bool attach_fail(attachment *plan, const char *format, ...);
+
+void attach_free(attachment *plan);
+
+#endif

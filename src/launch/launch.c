@@ -1,0 +1,160 @@
+#include "launch/launch.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "core/units.h"
+#include "launch/program.h"
+#include "layer/variables.h"
+
+static bool create_tally_in(launch *run, const char *folder)
+{
+    if (!folder || *folder != '/' || !path_join(folder, "clferry-tally-XXXXXX", run->tally_path))
+        return false;
+    int descriptor = mkstemp(run->tally_path);
+    if (descriptor < 0)
+        return false;
+    run->tally = tally_create(descriptor);
+    close(descriptor);
+    if (!run->tally)
+        unlink(run->tally_path);
+    return run->tally != NULL;
+}
+
+bool launch_open(launch *run, attachment *plan)
+{
+    *run = (launch){.plan = plan, .outer_tally = tally_inherit()};
+    /* Memory first: pages of a file on disk are written back, and then fault again. */
+    if (!create_tally_in(run, "/dev/shm") && !create_tally_in(run, getenv("TMPDIR")) &&
+        !create_tally_in(run, P_tmpdir))
+        return attach_fail(plan, "cannot write a temporary file; set TMPDIR to a writable folder");
+    return attach_set(plan, TALLY_VARIABLE, run->tally_path) && attach_add_witness(plan);
+}
+
+/* Finds the first record of /proc/PID/FILE that has `text` in it. To be freed; NULL if none. */
+static char *find_in_process(pid_t program, const char *file, int separator, const char *text)
+{
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%d/%s", (int)program, file);
+    FILE *records = fopen(path, "re");
+    if (!records)
+        return NULL;
+    char *record = NULL;
+    size_t capacity = 0;
+    bool found = false;
+    while (!found && getdelim(&record, &capacity, separator, records) > 0)
+        found = strstr(record, text) != NULL;
+    fclose(records);
+    if (found)
+        return record;
+    free(record);
+    return NULL;
+}
+
+static bool process_has_variable(pid_t program, const char *assignment)
+{
+    char *found = find_in_process(program, "environ", '\0', assignment);
+    bool has = found != NULL;
+    free(found);
+    return has;
+}
+
+/* An old ocl-icd opens neither layers nor the witness, so only the program's memory shows it. */
+static bool look_for_loader(pid_t program, void *context)
+{
+    launch *run = context;
+    if (run->tally->opened > 0)
+        return false;
+    /* Before the map: a program that ends in between has no environment either. */
+    bool has_variable = process_has_variable(program, LAYERS_VARIABLE "=");
+    char *mapping = find_in_process(program, "maps", '\n', "/libOpenCL");
+    if (mapping) {
+        mapping[strcspn(mapping, "\n")] = '\0';
+        run->seen_loader = loader_inspect(strchr(mapping, '/'));
+        run->lost_variable = !has_variable;
+    }
+    free(mapping);
+    return true;
+}
+
+int launch_run(launch *run, char **argv, int *wait_status)
+{
+    return program_run(argv, look_for_loader, run, wait_status);
+}
+
+/* Gives the reason why the layer missed a process, if there is a sign that it did. */
+static bool explain_miss(const launch *run, char *reason, size_t capacity)
+{
+    const layer_tally *tally = run->tally;
+    const attachment *plan = run->plan;
+    bool witnessed = tally->opened > tally->attached;
+    bool seen_without_layers = *run->seen_loader.path && !run->seen_loader.has_layers;
+    if (tally->attached > 0)
+        return witnessed &&
+               snprintf(reason, capacity, "some processes used a loader that has no layers") > 0;
+    /* Without the witness, nothing shows whether the machine's own loader was used. */
+    if (*plan->problem && (witnessed || seen_without_layers || !plan->loader.reads_filenames))
+        return snprintf(reason, capacity, "%s", plan->problem) > 0;
+    if (witnessed || seen_without_layers) {
+        const char *path = tally->loader.claim.written ? tally->loader.text : run->seen_loader.path;
+        return snprintf(reason, capacity, "the program's own loader (%s) took no layers",
+                        *path ? path : "linked in") > 0;
+    }
+    return run->lost_variable &&
+           snprintf(reason, capacity, "the program removed %s from its environment",
+                    LAYERS_VARIABLE) > 0;
+}
+
+static program_totals totals_of(const work_tally *work)
+{
+    program_totals totals = {
+        .contexts = work->contexts,
+        .kernels = work->kernels,
+        .writes = {work->writes, work->write_bytes},
+        .reads = {work->reads, work->read_bytes},
+        .boosted = {work->boosted_copies, work->boosted_bytes},
+        .boosted_seconds = (double)work->boosted_ns / SECOND,
+    };
+    for (clf_reason reason = 0; reason < CLF_REASON_CAPACITY; reason++)
+        totals.passed[reason] =
+            (copy_total){work->passed_copies[reason], work->passed_bytes[reason]};
+    return totals;
+}
+
+bool launch_collect(const launch *run, result *results)
+{
+    const layer_tally *tally = run->tally;
+    program_record *program = &results->program;
+    program->totals = totals_of(&tally->work);
+    bool missed = explain_miss(run, program->reason, sizeof program->reason);
+    if (tally->attached == 0)
+        program->outcome = missed ? OUTCOME_NOT_ATTACHED : OUTCOME_NO_OPENCL;
+    else
+        program->outcome = program->totals.boosted.copies ? OUTCOME_BOOSTED : OUTCOME_NOT_WORTH_IT;
+
+    for (size_t i = 0; i < min_size(TALLY_NEW_PLATFORMS, MOST_NEW_PLATFORMS); i++)
+        if (tally->new_platforms[i].claim.written)
+            snprintf(program->new_platforms[program->new_platform_count++],
+                     sizeof program->new_platforms[0], "%s", tally->new_platforms[i].text);
+    for (size_t i = 0; i < TALLY_DEVICES; i++) {
+        if (!tally->devices[i].claim.written)
+            continue;
+        device_record device = tally->devices[i].record;
+        device.index = (unsigned)results->device_count;
+        if (!result_add_device(results, &device))
+            return false;
+    }
+    return true;
+}
+
+void launch_close(launch *run)
+{
+    if (run->tally && run->outer_tally)
+        tally_merge(run->outer_tally, run->tally);
+    if (run->tally)
+        unlink(run->tally_path);
+    tally_unmap(run->tally);
+    tally_unmap(run->outer_tally);
+    *run = (launch){0};
+}

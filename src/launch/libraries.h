@@ -1,0 +1,15 @@
+/* Finding libraries as the dynamic linker would, without opening them: to open a driver is to
+ * start it, which can take a third of a second. */
+#ifndef CLFERRY_LAUNCH_LIBRARIES_H
+#define CLFERRY_LAUNCH_LIBRARIES_H
+
+#include "launch/list.h"
+
+/* Every file that `name` could stand for, starting with the one that the linker would take.
+ * `program`, which may be NULL, is the real path of the program that asks. */
+text_list libraries_named(const char *name, const char *program);
+
+/* Whether two names, such as libpocl.so.2 and libpocl.so.2.10.0, lead to one file. */
+bool libraries_are_same(const char *name, const char *other);
+
+#endif

@@ -1,0 +1,59 @@
+#include "launch/list.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void add_start_of(text_list *list, const char *text, size_t length)
+{
+    if (length == 0)
+        return;
+    char *item = strndup(text, length);
+    char **grown = item ? reallocarray(list->items, list->count + 1, sizeof *grown) : NULL;
+    if (!grown) {
+        free(item);
+        list->incomplete = true;
+        return;
+    }
+    list->items = grown;
+    grown[list->count++] = item;
+}
+
+void list_add(text_list *list, const char *item)
+{
+    add_start_of(list, item, strlen(item));
+}
+
+void list_add_split(text_list *list, const char *text, const char *separators)
+{
+    while (text && *text) {
+        size_t length = strcspn(text, separators);
+        add_start_of(list, text, length);
+        text += length + (text[length] != '\0');
+    }
+}
+
+char *list_join(const text_list *list)
+{
+    size_t size = 1;
+    for (size_t i = 0; i < list->count; i++)
+        size += strlen(list->items[i]) + 1;
+    char *joined = list->incomplete ? NULL : calloc(size, 1);
+    char *end = joined;
+    for (size_t i = 0; joined && i < list->count; i++)
+        end = stpcpy(stpcpy(end, i > 0 ? ":" : ""), list->items[i]);
+    return joined;
+}
+
+void list_free(text_list *list)
+{
+    for (size_t i = 0; i < list->count; i++)
+        free(list->items[i]);
+    free(list->items);
+    *list = (text_list){0};
+}
+
+bool path_join(const char *folder, const char *name, char path[PATH_MAX])
+{
+    return snprintf(path, PATH_MAX, "%s/%s", folder, name) < PATH_MAX;
+}

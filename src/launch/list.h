@@ -1,0 +1,28 @@
+/* Lists of paths, as environment variables hold them. */
+#ifndef CLFERRY_LAUNCH_LIST_H
+#define CLFERRY_LAUNCH_LIST_H
+
+#include <limits.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+/* Zero is the empty list. */
+typedef struct {
+    char **items;
+    size_t count;
+    bool incomplete; /* memory ran out */
+} text_list;
+
+/* Both copy what they add, and skip empty items. `text` may be NULL. */
+void list_add(text_list *list, const char *item);
+void list_add_split(text_list *list, const char *text, const char *separators);
+
+/* The items with colons between, to be freed. NULL if memory ran out, now or before. */
+char *list_join(const text_list *list);
+
+void list_free(text_list *list);
+
+/* False if the path would be too long. */
+bool path_join(const char *folder, const char *name, char path[PATH_MAX]);
+
+#endif

@@ -1,0 +1,178 @@
+#include "launch/program.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "core/units.h"
+#include "launch/list.h"
+
+enum { STATUS_CANNOT_RUN = 126, STATUS_NOT_FOUND = 127, STATUS_SIGNAL_BASE = 128 };
+
+/* What we have to change, and the program must inherit as it was. */
+typedef struct {
+    sigset_t mask;
+    struct sigaction on_child;
+} signal_state;
+
+static _Noreturn void become_program(char **argv, const signal_state *original, pid_t launcher,
+                                     int error_pipe)
+{
+    /* SIGKILL cannot be passed on. */
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (getppid() != launcher)
+        raise(SIGKILL);
+    sigaction(SIGCHLD, &original->on_child, NULL);
+    sigprocmask(SIG_SETMASK, &original->mask, NULL);
+    execvp(argv[0], argv);
+    int error = errno;
+    bool told = write(error_pipe, &error, sizeof error) == sizeof error;
+    _exit(told ? EXIT_FAILURE : program_failure_status(error));
+}
+
+static int start(char **argv, const signal_state *original, pid_t *program)
+{
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return errno;
+    pid_t launcher = getpid();
+    *program = fork();
+    if (*program == 0)
+        become_program(argv, original, launcher, ends[1]);
+    int error = *program < 0 ? errno : 0;
+    close(ends[1]);
+    if (error == 0 && read(ends[0], &error, sizeof error) > 0)
+        waitpid(*program, NULL, 0);
+    close(ends[0]);
+    return error;
+}
+
+/* The other end of a pipe must notice when the program closes its own. */
+static void let_go_of_streams(void)
+{
+    int nowhere = open("/dev/null", O_RDWR);
+    if (nowhere < 0)
+        return;
+    dup2(nowhere, STDIN_FILENO);
+    dup2(nowhere, STDOUT_FILENO);
+    if (nowhere > STDERR_FILENO)
+        close(nowhere);
+}
+
+static bool is_stop(int number)
+{
+    return number == SIGTSTP || number == SIGTTIN || number == SIGTTOU;
+}
+
+/* A terminal signals its whole foreground group, except that a hang-up goes to the session's leader
+ * alone. */
+static bool has_reached(pid_t program, const siginfo_t *received)
+{
+    int number = received->si_signo;
+    if (received->si_code != SI_KERNEL)
+        return received->si_pid == program;
+    bool to_group = number == SIGINT || number == SIGQUIT || number == SIGWINCH ||
+                    is_stop(number) ||
+                    ((number == SIGHUP || number == SIGCONT) && getsid(0) != getpid());
+    return to_group && getpgid(program) == getpgrp();
+}
+
+/* Lets a blocked signal have its usual effect on this process. */
+static void suffer(int number)
+{
+    sigset_t only;
+    sigemptyset(&only);
+    sigaddset(&only, number);
+    raise(number);
+    sigprocmask(SIG_UNBLOCK, &only, NULL);
+    sigprocmask(SIG_BLOCK, &only, NULL);
+}
+
+static void pass_on(pid_t program, const siginfo_t *received)
+{
+    if (received->si_code == SI_QUEUE)
+        sigqueue(program, received->si_signo, received->si_value);
+    else if (!has_reached(program, received))
+        kill(program, received->si_signo);
+    /* The shell takes the terminal back only when its own child stops. */
+    if (is_stop(received->si_signo))
+        suffer(received->si_signo);
+}
+
+static int supervise(pid_t program, const sigset_t *signals, program_watcher *watch, void *context)
+{
+    uint64_t pause_ns = 2 * MILLISECOND;
+    bool watching = true;
+    int wait_status = 0;
+    while (waitpid(program, &wait_status, WNOHANG) == 0) {
+        struct timespec pause = {(time_t)(pause_ns / SECOND), (long)(pause_ns % SECOND)};
+        siginfo_t received;
+        int number = sigtimedwait(signals, &received, watching ? &pause : NULL);
+        if (number > 0 && number != SIGCHLD) {
+            pass_on(program, &received);
+        } else if (number < 0 && errno == EAGAIN) {
+            watching = watch(program, context);
+            if (pause_ns < SECOND)
+                pause_ns += pause_ns / 2;
+        }
+    }
+    return wait_status;
+}
+
+int program_run(char **argv, program_watcher *watch, void *context, int *wait_status)
+{
+    sigset_t signals;
+    signal_state original;
+    sigfillset(&signals);
+    sigprocmask(SIG_BLOCK, &signals, &original.mask);
+    /* If SIGCHLD were ignored, the kernel would discard the program's status. */
+    sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &original.on_child);
+
+    pid_t program = 0;
+    int error = start(argv, &original, &program);
+    if (error)
+        return error;
+    let_go_of_streams();
+    *wait_status = supervise(program, &signals, watch, context);
+    return 0;
+}
+
+int program_failure_status(int error)
+{
+    return error == ENOENT || error == ENOTDIR ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN;
+}
+
+int program_end_alike(int wait_status)
+{
+    if (!WIFSIGNALED(wait_status))
+        return WEXITSTATUS(wait_status);
+    int number = WTERMSIG(wait_status);
+    /* A core file of ours would replace the program's. */
+    prctl(PR_SET_DUMPABLE, 0);
+    signal(number, SIG_DFL);
+    suffer(number);
+    /* A container's first process outlives its own signals. */
+    return STATUS_SIGNAL_BASE + number;
+}
+
+bool program_find(const char *name, char path[PATH_MAX])
+{
+    if (strchr(name, '/'))
+        return realpath(name, path) != NULL;
+    text_list folders = {0};
+    list_add_split(&folders, getenv("PATH"), ":");
+    bool found = false;
+    for (size_t i = 0; i < folders.count && !found; i++) {
+        char candidate[PATH_MAX];
+        found = path_join(folders.items[i], name, candidate) && access(candidate, X_OK) == 0 &&
+                realpath(candidate, path);
+    }
+    list_free(&folders);
+    return found;
+}

@@ -1,0 +1,16 @@
+# Not linked to libOpenCL: the layer calls through the table of whichever loader opens it.
+sources_of(layer_sources . boost)
+add_library(clferry_layer MODULE ${layer_sources} ../result/describe.c)
+target_link_libraries(clferry_layer PRIVATE clferry_engine ${CMAKE_DL_LIBS})
+
+# nodelete: a loader may close the layer while drivers hold its callbacks and its workers run.
+set(version_script ${CMAKE_CURRENT_SOURCE_DIR}/layer.map)
+target_link_options(clferry_layer PRIVATE LINKER:--version-script=${version_script}
+                                          LINKER:-z,nodelete)
+set_target_properties(clferry_layer PROPERTIES LINK_DEPENDS ${version_script})
+# Clang leaves a sanitizer's symbols for the program to define.
+if(NOT CLFERRY_SANITIZE)
+  target_link_options(clferry_layer PRIVATE LINKER:-z,defs)
+endif()
+
+install(TARGETS clferry_layer LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})

@@ -1,0 +1,128 @@
+/* The entry points through which a loader attaches the layer. */
+#include <CL/cl_layer.h>
+#include <dlfcn.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/units.h"
+#include "layer/boost.h"
+#include "layer/layer.h"
+#include "layer/platforms.h"
+#include "layer/variables.h"
+
+#define EXPORTED __attribute__((visibility("default")))
+
+enum {
+    ENTRY_BYTES = sizeof(void *),
+    KNOWN_ENTRIES = sizeof(clfi_opencl) / ENTRY_BYTES,
+    OPENCL_1_2_ENTRIES = offsetof(clfi_opencl, clCreateFromGLTexture) / ENTRY_BYTES + 1
+};
+
+/* Keeps the library that holds `code` loaded for good, since we keep its table. Returns its path.
+ */
+static const char *hold_library(const void *code)
+{
+    Dl_info library;
+    if (!dladdr(code, &library) || !library.dli_fname)
+        return "";
+    dlopen(library.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
+    return library.dli_fname;
+}
+
+static bool is_in_loader_folder(const char *path)
+{
+    const char *folder = getenv(FOLDER_VARIABLE);
+    return folder && strncmp(path, folder, strlen(folder)) == 0 && path[strlen(folder)] == '/';
+}
+
+/* A later loader adds only the calls that earlier ones are too old to have. */
+static void extend_next(const clfi_opencl *target, size_t entries)
+{
+    static size_t filled;
+    if (entries <= filled)
+        return;
+    size_t start = filled * ENTRY_BYTES;
+    memcpy((char *)&layer_next + start, (const char *)target + start,
+           (entries - filled) * ENTRY_BYTES);
+    filled = entries;
+}
+
+/* Returns the table for the loader to use: its own, where we have to stand aside. */
+static const clfi_opencl *attach(const clfi_opencl *target, size_t entries, const char *loader)
+{
+    static clfi_opencl tables[MOST_LOADERS];
+    static unsigned loader_count;
+    variables_mend();
+    if (entries < OPENCL_1_2_ENTRIES || loader_count == MOST_LOADERS ||
+        platforms_are_installed(target))
+        return target;
+
+    unsigned index = loader_count++;
+    if (index == 0)
+        tally_add(&layer_shared->attached, 1);
+    extend_next(target, entries);
+    clfi_opencl *table = &tables[index];
+    memcpy(table, target, entries * ENTRY_BYTES);
+    platforms_install(index, is_in_loader_folder(loader), table);
+    boost_install(table);
+    return table;
+}
+
+static cl_int initialise(const void *caller, cl_uint target_entries, const clfi_opencl *target,
+                         cl_uint *entries, const clfi_opencl **table)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    if (!target || !entries || !table)
+        return CL_INVALID_VALUE;
+    const char *loader = hold_library(caller);
+    *entries = (cl_uint)min_size(target_entries, KNOWN_ENTRIES);
+    pthread_mutex_lock(&lock);
+    *table = attach(target, *entries, loader);
+    pthread_mutex_unlock(&lock);
+    return CL_SUCCESS;
+}
+
+EXPORTED cl_int CL_API_CALL clInitLayer(cl_uint num_entries, const cl_icd_dispatch *target_dispatch,
+                                        cl_uint *num_entries_ret,
+                                        const cl_icd_dispatch **layer_dispatch_ret)
+{
+    return initialise(__builtin_return_address(0), num_entries, target_dispatch, num_entries_ret,
+                      layer_dispatch_ret);
+}
+
+/* No property is defined so far. */
+EXPORTED cl_int CL_API_CALL clInitLayerWithProperties(cl_uint num_entries,
+                                                      const cl_icd_dispatch *target_dispatch,
+                                                      cl_uint *num_entries_ret,
+                                                      const cl_icd_dispatch **layer_dispatch_ret,
+                                                      const cl_ulong *properties)
+{
+    (void)properties;
+    return initialise(__builtin_return_address(0), num_entries, target_dispatch, num_entries_ret,
+                      layer_dispatch_ret);
+}
+
+/* Loaders are held, so this comes only at exit: too late to call a driver, and the tally is always
+ * up to date. */
+EXPORTED cl_int CL_API_CALL clDeinitLayer(void)
+{
+    return CL_SUCCESS;
+}
+
+EXPORTED cl_int CL_API_CALL clGetLayerInfo(cl_layer_info param_name, size_t param_value_size,
+                                           void *param_value, size_t *param_value_size_ret)
+{
+    static const cl_layer_api_version version = CL_LAYER_API_VERSION_100;
+    static const char name[] = "clferry " CLFERRY_VERSION;
+    bool wants_name = param_name == CL_LAYER_NAME;
+    size_t size = wants_name ? sizeof name : sizeof version;
+    if ((!wants_name && param_name != CL_LAYER_API_VERSION) ||
+        (param_value && param_value_size < size))
+        return CL_INVALID_VALUE;
+    if (param_value)
+        memcpy(param_value, wants_name ? (const void *)name : &version, size);
+    if (param_value_size_ret)
+        *param_value_size_ret = size;
+    return CL_SUCCESS;
+}

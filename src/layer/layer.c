@@ -1,0 +1,57 @@
+/* What a process shares with the launcher. */
+#include "layer/layer.h"
+
+#include <link.h>
+#include <string.h>
+
+#include "layer/variables.h"
+#include "result/describe.h"
+
+static layer_tally unshared;
+
+clfi_opencl layer_next;
+layer_tally *layer_shared = &unshared;
+
+static int note_loader(struct dl_phdr_info *library, size_t size, void *unused)
+{
+    (void)size;
+    (void)unused;
+    if (strstr(library->dlpi_name, "/libOpenCL"))
+        tally_add_name(&layer_shared->loader, 1, library->dlpi_name);
+    return 0;
+}
+
+/* The launcher also lists this file as a driver. A loader without layers opens it, finds no driver
+ * and goes on; but this has run by then, so the launcher knows that OpenCL was used. */
+__attribute__((constructor)) static void on_open(void)
+{
+    variables_mend();
+    layer_tally *inherited = tally_inherit();
+    if (!inherited)
+        return;
+    layer_shared = inherited;
+    tally_add(&layer_shared->opened, 1);
+    dl_iterate_phdr(note_loader, NULL);
+}
+
+/* Describing a device reads sysfs, which is too slow to repeat for every context. */
+static bool is_first_sight(cl_device_id device)
+{
+    static _Atomic(cl_device_id) seen[TALLY_DEVICES];
+    for (size_t i = 0; i < TALLY_DEVICES; i++) {
+        cl_device_id held = NULL;
+        if (atomic_compare_exchange_strong(&seen[i], &held, device))
+            return true;
+        if (held == device)
+            break;
+    }
+    return false;
+}
+
+void layer_note_device(cl_device_id device)
+{
+    device_record record;
+    if (layer_shared != &unshared && is_first_sight(device) &&
+        device_describe(&layer_next, device, &record))
+        tally_add_device(layer_shared, &record);
+}

@@ -1,0 +1,151 @@
+#include "layer/order.h"
+
+#include <CL/cl_ext.h>
+#include <dlfcn.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "layer/layer.h"
+#include "layer/variables.h"
+#include "result/describe.h"
+
+typedef struct {
+    cl_platform_id ids[MOST_PLATFORMS];
+    cl_uint count;
+} platform_list;
+
+/* Platforms are sorted by these, in turn, lowest first. */
+enum { BY_NOVELTY, BY_GPUS, BY_CPUS, BY_DEVICES, BY_DRIVER, BY_LOADER, CRITERIA };
+
+typedef struct {
+    cl_platform_id id;
+    long ranks[CRITERIA];
+} ranked_platform;
+
+bool order_is_disturbed(void)
+{
+    return getenv(REPLACED_DRIVERS_VARIABLE) != NULL;
+}
+
+/* Asks the driver as a loader does, but only if a loader has opened it already. */
+static void add_platforms_of(const char *driver, platform_list *list)
+{
+    void *library = *driver ? dlopen(driver, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+    if (!library)
+        return;
+    void *(*find)(const char *) = dlsym(library, "clGetExtensionFunctionAddress");
+    clIcdGetPlatformIDsKHR_fn enumerate = find ? find("clIcdGetPlatformIDsKHR") : NULL;
+    cl_uint count = 0;
+    if (enumerate && enumerate(0, NULL, &count) == CL_SUCCESS && count > 0 &&
+        count <= MOST_PLATFORMS - list->count &&
+        enumerate(count, list->ids + list->count, NULL) == CL_SUCCESS)
+        list->count += count;
+    dlclose(library);
+}
+
+static platform_list platforms_named_by(const char *variable)
+{
+    platform_list list = {0};
+    const char *value = getenv(variable);
+    char *drivers = value ? strdup(value) : NULL;
+    for (char *rest = drivers, *driver; (driver = strsep(&rest, ":"));)
+        add_platforms_of(driver, &list);
+    free(drivers);
+    return list;
+}
+
+/* The count, if it is not there. */
+static cl_uint place_in(const platform_list *list, cl_platform_id platform)
+{
+    cl_uint place = 0;
+    while (place < list->count && list->ids[place] != platform)
+        place++;
+    return place;
+}
+
+static bool is_ocl_icd(const clfi_opencl *loader)
+{
+    enum { LOADER_VENDOR = 4 }; /* of cl_loader_info */
+    cl_int (*query)(cl_uint, size_t, void *, size_t *) =
+        loader->clGetExtensionFunctionAddress("clGetICDLoaderInfoOCLICD");
+    char vendor[128];
+    return query && query(LOADER_VENDOR, sizeof vendor, vendor, NULL) == CL_SUCCESS &&
+           strstr(vendor, "OCL Icd");
+}
+
+static long device_count(const clfi_opencl *loader, cl_platform_id platform, cl_device_type type)
+{
+    cl_uint count = 0;
+    return loader->clGetDeviceIDs(platform, type, 0, NULL, &count) == CL_SUCCESS ? count : 0;
+}
+
+/* ocl-icd's own rule. Its answer will not do: ties fall by the order of the launcher's folder. */
+static void rank_by_devices(const clfi_opencl *loader, ranked_platform *platform)
+{
+    const char *rule = getenv("OCL_ICD_PLATFORM_SORT");
+    if (rule && strcmp(rule, "none") == 0)
+        return;
+    platform->ranks[BY_GPUS] = -device_count(loader, platform->id, CL_DEVICE_TYPE_GPU);
+    platform->ranks[BY_CPUS] = -device_count(loader, platform->id, CL_DEVICE_TYPE_CPU);
+    platform->ranks[BY_DEVICES] = -device_count(loader, platform->id, CL_DEVICE_TYPE_ALL);
+}
+
+static int compare_ranks(const void *left, const void *right)
+{
+    const long *a = ((const ranked_platform *)left)->ranks;
+    const long *b = ((const ranked_platform *)right)->ranks;
+    for (size_t i = 0; i < CRITERIA; i++)
+        if (a[i] != b[i])
+            return a[i] < b[i] ? -1 : 1;
+    return 0;
+}
+
+static void note_new_platform(const clfi_opencl *loader, cl_platform_id platform)
+{
+    char name[256] = "";
+    platform_read_name(loader, platform, name, sizeof name);
+    tally_add_name(layer_shared->new_platforms, TALLY_NEW_PLATFORMS, name);
+}
+
+static cl_platform_id default_of_ocl_icd(const platform_order *order)
+{
+    const char *choice = getenv("OCL_ICD_DEFAULT_PLATFORM");
+    unsigned long index = choice ? strtoul(choice, NULL, 10) : 0;
+    return index < order->count ? order->platforms[index] : NULL;
+}
+
+platform_order order_restore(const clfi_opencl *loader, bool stands_in)
+{
+    platform_order order = {0};
+    platform_list loaded = {0};
+    if (loader->clGetPlatformIDs(MOST_PLATFORMS, loaded.ids, &loaded.count) != CL_SUCCESS ||
+        loaded.count > MOST_PLATFORMS)
+        return order;
+
+    bool as_ocl_icd = !stands_in && is_ocl_icd(loader);
+    platform_list replaced = platforms_named_by(REPLACED_DRIVERS_VARIABLE);
+    platform_list registered = platforms_named_by(REGISTERED_DRIVERS_VARIABLE);
+    const platform_list *own = as_ocl_icd ? &registered : &replaced;
+    const platform_list *other = as_ocl_icd ? &replaced : &registered;
+
+    ranked_platform ranked[MOST_PLATFORMS];
+    for (cl_uint i = 0; i < loaded.count; i++) {
+        cl_platform_id id = loaded.ids[i];
+        if (place_in(&loaded, id) < i)
+            continue;
+        cl_uint place = place_in(own, id);
+        bool is_new = place == own->count && place_in(other, id) < other->count;
+        ranked_platform *platform = &ranked[order.count++];
+        *platform =
+            (ranked_platform){id, {[BY_NOVELTY] = is_new, [BY_DRIVER] = place, [BY_LOADER] = i}};
+        if (as_ocl_icd)
+            rank_by_devices(loader, platform);
+        if (is_new)
+            note_new_platform(loader, id);
+    }
+    qsort(ranked, order.count, sizeof *ranked, compare_ranks);
+    for (cl_uint i = 0; i < order.count; i++)
+        order.platforms[i] = ranked[i].id;
+    order.fallback = as_ocl_icd ? default_of_ocl_icd(&order) : order.platforms[0];
+    return order;
+}

@@ -1,0 +1,24 @@
+/* The order in which a program would have seen the platforms, had the launcher not changed its
+ * loader or its drivers. */
+#ifndef CLFERRY_LAYER_ORDER_H
+#define CLFERRY_LAYER_ORDER_H
+
+#include <stdbool.h>
+
+#include "core/opencl.h"
+
+enum { MOST_PLATFORMS = 64 };
+
+typedef struct {
+    cl_platform_id platforms[MOST_PLATFORMS];
+    cl_uint count;           /* 0: leave the loader's answers alone */
+    cl_platform_id fallback; /* what a NULL platform stands for */
+} platform_order;
+
+/* Whether the launcher changed anything. */
+bool order_is_disturbed(void);
+
+/* `stands_in`: the loader was opened from the launcher's folder, in place of another. */
+platform_order order_restore(const clfi_opencl *loader, bool stands_in);
+
+#endif

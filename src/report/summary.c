@@ -1,0 +1,52 @@
+/* The lines that follow a boosted program's own output. */
+#include <inttypes.h>
+
+#include "core/size_text.h"
+#include "report/report.h"
+#include "report/unicode.h"
+
+#define PREFIX "clferry: "
+
+static void write_total(const copy_total *total, FILE *to)
+{
+    fprintf(to, "%s in %" PRIu64 " %s", clfi_size_format(total->bytes).text, total->copies,
+            total->copies == 1 ? "copy" : "copies");
+}
+
+static void write_outcome(const program_record *program, FILE *to)
+{
+    const program_totals *totals = &program->totals;
+    fputs(PREFIX, to);
+    if (program->outcome == OUTCOME_BOOSTED) {
+        fputs("boosted ", to);
+        write_total(&totals->boosted, to);
+        fprintf(to, ", at %.1f GB/s\n", boosted_gb_per_s(totals));
+    } else if (program->outcome == OUTCOME_NOT_WORTH_IT) {
+        bool copied = totals->writes.copies + totals->reads.copies > 0;
+        fprintf(to, "nothing was worth boosting%s\n", copied ? "" : ": the program made no copies");
+    } else if (program->outcome == OUTCOME_NOT_ATTACHED) {
+        fprintf(to, "could not attach: %s\n", unicode_printable(program->reason).text);
+    } else {
+        fputs("the program never used OpenCL, or found no platform\n", to);
+    }
+}
+
+void report_summary(const result *results, FILE *to)
+{
+    const program_record *program = &results->program;
+    for (size_t i = 0; i < results->device_count; i++)
+        fprintf(to, PREFIX "device: %s\n", unicode_printable(results->devices[i].name).text);
+    write_outcome(program, to);
+    for (clf_reason reason = 0; reason < CLF_REASON_CAPACITY; reason++) {
+        if (program->totals.passed[reason].copies == 0)
+            continue;
+        fputs(PREFIX "passed through ", to);
+        write_total(&program->totals.passed[reason], to);
+        fprintf(to, ": %s\n", clf_reason_text(reason));
+    }
+    if (*program->reason && program->outcome != OUTCOME_NOT_ATTACHED)
+        fprintf(to, PREFIX "%s\n", unicode_printable(program->reason).text);
+    for (size_t i = 0; i < program->new_platform_count; i++)
+        fprintf(to, PREFIX "the platform %s became visible to the program, after its usual ones\n",
+                unicode_printable(program->new_platforms[i]).text);
+}

@@ -1,0 +1,15 @@
+/* Turning a driver's answers into records, for the command and for the layer. */
+#ifndef CLFERRY_RESULT_DESCRIBE_H
+#define CLFERRY_RESULT_DESCRIBE_H
+
+#include "core/opencl.h"
+#include "result/device.h"
+
+/* Fills in all but the index. False if the device does not answer. */
+bool device_describe(const clfi_opencl *cl, cl_device_id device, device_record *record);
+
+/* Leaves `name` as it is if the platform does not answer. */
+void platform_read_name(const clfi_opencl *cl, cl_platform_id platform, char *name,
+                        size_t capacity);
+
+#endif

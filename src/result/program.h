@@ -1,0 +1,45 @@
+/* What a program did under the layer. */
+#ifndef CLFERRY_RESULT_PROGRAM_H
+#define CLFERRY_RESULT_PROGRAM_H
+
+#include <clferry/ferry.h>
+
+typedef enum {
+    OUTCOME_NO_PROGRAM, /* the result is of another command */
+    OUTCOME_NOT_ATTACHED,
+    OUTCOME_NO_OPENCL,
+    OUTCOME_NOT_WORTH_IT,
+    OUTCOME_BOOSTED,
+    OUTCOMES
+} program_outcome;
+
+typedef struct {
+    uint64_t copies, bytes;
+} copy_total;
+
+typedef struct {
+    uint64_t contexts, kernels;
+    copy_total writes, reads, boosted;
+    double boosted_seconds; /* summed over threads and processes */
+    copy_total passed[CLF_REASON_CAPACITY];
+} program_totals;
+
+enum { MOST_NEW_PLATFORMS = 4 };
+
+typedef struct {
+    program_outcome outcome;
+    char reason[1024]; /* why the layer missed the program, or some of its processes; or empty */
+    program_totals totals;
+    char new_platforms[MOST_NEW_PLATFORMS][512]; /* those it would not have seen without us */
+    size_t new_platform_count;
+} program_record;
+
+extern const char *const outcome_names[OUTCOMES];
+
+/* A name that scripts can rely on, unlike clf_reason_text(). */
+const char *reason_id(clf_reason reason);
+
+/* 0 if nothing was boosted. */
+double boosted_gb_per_s(const program_totals *totals);
+
+#endif
