@@ -10,6 +10,8 @@
 #define PATIENCE_WHEN_FORCED (20 * MILLISECOND)
 /* Below this, a mapped copy fits the cache, and its reader is about to want it there. */
 #define STREAM_MAPPED_FROM (16 * MIB)
+/* Demoting stores to L3 halves what a thread can copy, so it takes this many to fill a link. */
+#define WORKERS_TO_DEMOTE 13
 /* A driver that is being timed is not waited for beyond this: 1 GB/s. */
 #define SLOWEST_NS_PER_BYTE 1
 
@@ -176,14 +178,23 @@ static cl_int copy_by_driver(const clfi_leg *leg)
     return status == CL_SUCCESS ? finished : status;
 }
 
+static const clfi_streamer *streamer_for(const job *j, clfi_route route)
+{
+    if (route == CLFI_ROUTE_STAGED_CACHED)
+        return j->question.direction == CLFI_UPLOAD && j->leg.demand.workers >= WORKERS_TO_DEMOTE
+                   ? clfi_streamer_to_l3()
+                   : NULL;
+    return route != CLFI_ROUTE_MAPPED || j->question.bytes >= STREAM_MAPPED_FROM
+               ? clfi_streamer_best()
+               : NULL;
+}
+
 static cl_int travel(job *j, clfi_route route, size_t offset, size_t bytes)
 {
-    bool streaming = route == CLFI_ROUTE_STAGED_STREAMING ||
-                     (route == CLFI_ROUTE_MAPPED && j->question.bytes >= STREAM_MAPPED_FROM);
     clfi_leg *leg = &j->leg;
     leg->offset = offset;
     leg->bytes = bytes;
-    leg->streamer = streaming ? clfi_streamer_best() : NULL;
+    leg->streamer = streamer_for(j, route);
 
     uint64_t start = clfi_now_ns();
     cl_int status;

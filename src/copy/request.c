@@ -44,15 +44,9 @@ size_t clfi_request_bytes(const clfi_opencl *cl, const clfi_request *request)
     if (!request->region || !request->object)
         return 0;
     size_t bytes = 1;
-    if (request->kind == CLFI_IMAGE) {
-        /* Not every driver survives being asked about a buffer's pixels. */
-        cl_mem_object_type type = CL_MEM_OBJECT_BUFFER;
-        cl->clGetMemObjectInfo(request->object, CL_MEM_TYPE, sizeof type, &type, NULL);
-        if (type == CL_MEM_OBJECT_BUFFER ||
-            cl->clGetImageInfo(request->object, CL_IMAGE_ELEMENT_SIZE, sizeof bytes, &bytes,
-                               NULL) != CL_SUCCESS)
-            return 0;
-    }
+    if (request->kind == CLFI_IMAGE && cl->clGetImageInfo(request->object, CL_IMAGE_ELEMENT_SIZE,
+                                                          sizeof bytes, &bytes, NULL) != CL_SUCCESS)
+        return 0;
     for (int axis = 0; axis < 3; axis++)
         if (__builtin_mul_overflow(bytes, request->region[axis], &bytes))
             return 0;

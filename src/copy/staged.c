@@ -5,7 +5,7 @@
 
 #include "core/wait.h"
 
-enum { CHUNKS_IN_FLIGHT = 32, CHUNKS_A_COPY = 4, CHUNKS_A_RING = 4 };
+enum { CHUNKS_IN_FLIGHT = 32, CHUNKS_A_RING = 4 };
 
 #define STREAMED_END (8 * MIB)
 
@@ -81,13 +81,16 @@ static void stop_filling(flow *f)
 }
 
 /* The link idles while the host works on an upload's first chunk, and on a download's last. So
- * chunks are small there, and double towards the middle. */
+ * chunks are small there, and grow towards the middle. */
 static size_t wanted_chunk_bytes(const flow *f)
 {
     size_t left = f->leg->bytes - f->opened_bytes;
-    size_t largest = min_size(f->leg->bytes / CHUNKS_A_COPY,
-                              f->ring->slot_count * CLFI_SLOT_BYTES / CHUNKS_A_RING);
-    size_t ramp = f->first == HOST_STAGE ? f->opened_bytes : left / 2;
+    size_t bytes = f->leg->bytes;
+    size_t ramp = min_size(left / 2, bytes / 4);
+    if (f->first == HOST_STAGE) /* each further DMA costs an upload about 3 microseconds */
+        ramp = clamp_size(2 * f->opened_bytes, min_size(bytes / 8, 2 * CLFI_SMALLEST_CHUNK),
+                          bytes / (bytes >= 4 * MIB ? 2 : 4));
+    size_t largest = f->ring->slot_count * CLFI_SLOT_BYTES / CHUNKS_A_RING;
     size_t wanted = round_up(max_size(min_size(ramp, largest), CLFI_SMALLEST_CHUNK), 4 * KIB);
     return left < wanted + CLFI_SMALLEST_CHUNK / 2 ? left : wanted;
 }
@@ -98,7 +101,8 @@ static const clfi_streamer *streamer_for_next_chunk(const flow *f)
 {
     bool at_an_end =
         f->opened_bytes < STREAMED_END || f->leg->bytes - f->opened_bytes <= STREAMED_END;
-    return f->first == HOST_STAGE && at_an_end ? clfi_streamer_best() : f->leg->streamer;
+    return f->first == HOST_STAGE && at_an_end && !f->leg->streamer ? clfi_streamer_best()
+                                                                    : f->leg->streamer;
 }
 
 static bool try_open(flow *f)

@@ -30,6 +30,15 @@ const clfi_streamer *clfi_streamer_best(void)
     return *streamer;
 }
 
+const clfi_streamer *clfi_streamer_to_l3(void)
+{
+#ifdef __x86_64__
+    if (clfi_streamer_demote.supported())
+        return &clfi_streamer_demote;
+#endif
+    return NULL;
+}
+
 void clfi_stream(const clfi_streamer *streamer, char *to, const char *from, size_t bytes)
 {
     size_t head = min_size(bytes, -(uintptr_t)to % CACHE_LINE);

@@ -12,7 +12,7 @@
 #include "core/settings.h"
 #include "core/wait.h"
 
-enum { QUEUE_ENTRIES = 4096, DEFAULT_THREAD_CAP = 15, FEW_WORKERS = 4, PIECES_A_BATCH = 16 };
+enum { QUEUE_ENTRIES = 4096, DEFAULT_THREAD_CAP = 15, FEW_WORKERS = 4, PIECES_A_BATCH = 28 };
 
 #define SMALLEST_PIECE (16 * KIB)
 #define LARGEST_PIECE (256 * KIB)

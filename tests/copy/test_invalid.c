@@ -56,7 +56,8 @@ static void check_what_all_calls_take(fixture *f, copy_case valid)
     check_both_directions(f->ferry, f->path, valid);
     cl_event none = NULL;
     CHECK_WITH(c.call.queue = NULL);
-    CHECK_WITH(c.call.object = NULL);
+    if (valid.call.kind != CLFI_IMAGE) /* NVIDIA's own call crashes on a NULL image */
+        CHECK_WITH(c.call.object = NULL);
     CHECK_WITH(c.null_host = true);
     CHECK_WITH(c.call.wait_count = 1);
     CHECK_WITH(c.call.wait_list = &none);
@@ -231,6 +232,7 @@ static void overruns_overflows_and_nulls_are_doubted(void **state)
     cl_mem image = new_square_image();
     for (; valid.kind <= CLFI_IMAGE; valid.kind++, valid.object = image) {
         assert_int_equal(clfi_inspect(f->ferry, &valid, &found), CLF_REASON_NONE);
+        CHECK_DOUBTED(r.object = NULL);
         CHECK_DOUBTED(r.origin = NULL);
         CHECK_DOUBTED(r.region = NULL);
         CHECK_DOUBTED(r.origin = ((size_t[]){SIZE_MAX, 0, 0}));

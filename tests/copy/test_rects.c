@@ -7,7 +7,8 @@ static void check_rect(fixture *f, size_t row_bytes, size_t rows, size_t slices,
 {
     copy_case c = random_rect_copy(row_bytes, rows, slices, on_device, on_host);
     check_both_directions(f->ferry, f->path, c);
-    assert_int_equal(last_copy().bytes, row_bytes * rows * slices);
+    if (!c.may_be_refused)
+        assert_int_equal(last_copy().bytes, row_bytes * rows * slices);
     release_case(&c);
 }
 

@@ -13,6 +13,11 @@ static _Alignas(CACHE_LINE) char source[AREA_BYTES], found[AREA_BYTES], expected
 
 static const clfi_streamer *supported_streamer(void **state)
 {
+#ifdef __x86_64__
+    /* Where there is no CLDEMOTE it does nothing, so the copy around it can still be tested. */
+    if (strcmp(*state, clfi_streamer_demote.name) == 0 && clfi_streamer_avx512.supported())
+        return &clfi_streamer_demote;
+#endif
     for (const clfi_streamer *const *streamer = clfi_streamers; *streamer; streamer++)
         if (strcmp((*streamer)->name, *state) == 0 && (*streamer)->supported())
             return *streamer;
@@ -72,7 +77,8 @@ static void the_engine_names_one_that_runs(void **state)
 
 #define WITH(test, name) ((struct CMUnitTest){#test "/" name, test, NULL, NULL, name})
 #define WITH_EACH(test)                                                                            \
-    WITH(test, "avx512"), WITH(test, "avx2"), WITH(test, "sse2"), WITH(test, "portable")
+    WITH(test, "avx512"), WITH(test, "avx2"), WITH(test, "sse2"), WITH(test, "demote"),            \
+        WITH(test, "portable")
 
 int main(void)
 {
