@@ -13,7 +13,7 @@ void bench_require(cl_int status, const char *what)
 {
     if (status == CL_SUCCESS)
         return;
-    fprintf(stderr, "bench_copy: %s failed with %s. %s\n", what, clf_error_name(status),
+    fprintf(stderr, "bench: %s failed with %s. %s\n", what, clf_error_name(status),
             clf_last_error());
     exit(1);
 }
@@ -52,7 +52,7 @@ void bench_open(bench *b, const char *selector)
         setenv("OCL_ICD_FILENAMES", intact, 1);
     free(intact);
     if (!devices_select(&list, selector) || list.count == 0) {
-        fprintf(stderr, "bench_copy: there is no device \"%s\"\n", selector);
+        fprintf(stderr, "bench: there is no device \"%s\"\n", selector);
         exit(3);
     }
     *b = (bench){.record = list.devices[0].record, .device = list.devices[0].id};
@@ -64,6 +64,18 @@ void bench_open(bench *b, const char *selector)
     b->queue = clCreateCommandQueue(b->context, b->device, 0, &status);
     bench_require(status, "clCreateCommandQueue");
     bench_require(pattern_kernel_build(b->context, b->device, &b->kernel), "building a kernel");
+}
+
+cl_kernel bench_kernel(const bench *b, const char *source)
+{
+    cl_int status;
+    cl_program program = clCreateProgramWithSource(b->context, 1, &source, NULL, &status);
+    bench_require(status, "clCreateProgramWithSource");
+    bench_require(clBuildProgram(program, 1, &b->device, "", NULL, NULL), "clBuildProgram");
+    cl_kernel kernel = clCreateKernel(program, "job", &status);
+    bench_require(status, "clCreateKernel");
+    clReleaseProgram(program);
+    return kernel;
 }
 
 void bench_close(bench *b)

@@ -19,6 +19,9 @@ typedef struct {
 void bench_open(bench *b, const char *selector);
 void bench_close(bench *b);
 
+/* Builds a source whose one kernel is called `job`. */
+cl_kernel bench_kernel(const bench *b, const char *source);
+
 void bench_require(cl_int status, const char *what);
 void *bench_allocate(size_t bytes);
 double bench_seconds(void);

@@ -111,18 +111,14 @@ static void measure_rings_and_idling(bench *b, clf_ferry *ferry)
 /* Waits for one work-item that is busy for a good part of a second. */
 static double wait_for_long_kernel(const bench *b, clockid_t cpu_clock)
 {
-    static const char *source = "kernel void churn(global uint *x) {\n"
+    static const char *source = "kernel void job(global uint *x) {\n"
                                 "    uint v = *x;\n"
                                 "    for (int i = 0; i < 50000000; i++) v = v * v + (v >> 3) + i;\n"
                                 "    *x = v;\n"
                                 "}\n";
     cl_int status;
     cl_event event;
-    cl_program program = clCreateProgramWithSource(b->context, 1, &source, NULL, &status);
-    bench_require(status, "clCreateProgramWithSource");
-    bench_require(clBuildProgram(program, 1, &b->device, "", NULL, NULL), "clBuildProgram");
-    cl_kernel kernel = clCreateKernel(program, "churn", &status);
-    bench_require(status, "clCreateKernel");
+    cl_kernel kernel = bench_kernel(b, source);
     cl_mem x = clCreateBuffer(b->context, CL_MEM_COPY_HOST_PTR, 4, &(cl_uint){1}, &status);
     bench_require(status, "clCreateBuffer");
     bench_require(clSetKernelArg(kernel, 0, sizeof x, &x), "clSetKernelArg");
@@ -135,7 +131,6 @@ static double wait_for_long_kernel(const bench *b, clockid_t cpu_clock)
     clReleaseEvent(event);
     clReleaseMemObject(x);
     clReleaseKernel(kernel);
-    clReleaseProgram(program);
     return percent;
 }
 
