@@ -39,14 +39,6 @@ static bool is_usable_output(const char *path)
     return true;
 }
 
-static bool is_complete(const boost_request *request)
-{
-    if (request->print_environment)
-        return !request->output ||
-               COMPLAIN(false, "--print-env runs nothing, so it has no --output");
-    return request->program || COMPLAIN(false, "name a program, as in 'clferry boost -- clpeak'");
-}
-
 static error_t parse_option(int key, char *argument, struct argp_state *state)
 {
     boost_request *request = state->input;
@@ -71,8 +63,6 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
         request->program = state->argv + state->next - 1;
         state->next = state->argc;
         return 0;
-    case ARGP_KEY_END:
-        return accepted_if(is_complete(request));
     default:
         return ARGP_ERR_UNKNOWN;
     }
@@ -147,6 +137,10 @@ exit_status boost_main(int argc, char **argv)
     boost_request request = {0};
     if (argp_parse(&parser, argc, argv, ARGP_IN_ORDER, NULL, &request) != 0)
         return EXIT_USAGE;
+    if (request.print_environment && request.output)
+        return COMPLAIN(EXIT_USAGE, "--print-env runs nothing, so it has no --output");
+    if (!request.print_environment && !request.program)
+        return COMPLAIN(EXIT_USAGE, "name a program, as in 'clferry boost -- clpeak'");
     /* The layer cannot complain, and would ignore a bad value. */
     clfi_settings settings;
     if (clfi_settings_read(&settings) != CL_SUCCESS)

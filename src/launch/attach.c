@@ -89,6 +89,13 @@ static bool search_first_in(attachment *plan, const char *folder)
     return set;
 }
 
+/* With a final slash, which CUDA's loader needs if the program opens it by its path. */
+static bool take_drivers_from(attachment *plan, const char *folder)
+{
+    char path[PATH_MAX];
+    return attach_set(plan, VENDORS_VARIABLE, path_join(folder, "", path) ? path : folder);
+}
+
 static bool offer(attachment *plan, const loader_file *substitute, bool with_link_name)
 {
     text_list replaced = loader_drivers(&plan->loader);
@@ -110,7 +117,7 @@ static bool offer(attachment *plan, const loader_file *substitute, bool with_lin
     } else {
         set = search_first_in(plan, folder);
         if (set && all.count > registered.count)
-            set = attach_set(plan, VENDORS_VARIABLE, folder);
+            set = take_drivers_from(plan, folder);
         /* An older ocl-icd orders the platforms as the newer one does. */
         if (set && !plan->loader.is_ocl_icd)
             set = attach_set(plan, FOLDER_VARIABLE, folder) &&

@@ -128,7 +128,8 @@ text_list loader_drivers(const loader_file *loader)
     const char *vendors = loader->reads_vendors ? getenv(VENDORS_VARIABLE) : NULL;
     if (loader->is_ocl_icd)
         read_as_ocl_icd(&drivers);
-    else
+    /* CUDA's loader puts no slash between the folder and a file's name. */
+    else if (!vendors || *basename(vendors) == '\0')
         read_vendors_folder(&drivers, vendors ? vendors : SYSTEM_VENDORS);
     return drivers;
 }

@@ -85,10 +85,14 @@ static cl_context create_context_from_type(loader_state *loader,
                                            void *user_data, cl_int *status)
 {
     cl_context_properties room[MOST_PROPERTIES];
+    cl_int outcome = CL_SUCCESS;
     cl_context context = loader->next.clCreateContextFromType(
-        naming_a_platform(loader, properties, room), type, notify, user_data, status);
-    if (context)
+        naming_a_platform(loader, properties, room), type, notify, user_data, &outcome);
+    /* PoCL returns a dummy context along with CL_DEVICE_NOT_FOUND. */
+    if (context && outcome == CL_SUCCESS)
         boost_note_context(context);
+    if (status)
+        *status = outcome;
     return context;
 }
 
