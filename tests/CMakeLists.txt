@@ -53,6 +53,7 @@ function(clferry_add_test name)
 endfunction()
 
 add_subdirectory(fault_layer)
+add_subdirectory(attach)
 add_subdirectory(copy)
 add_subdirectory(faults)
 add_subdirectory(memory)

@@ -1,9 +1,11 @@
 import os
+from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("command")
+pytest.register_assert_rewrite("boosting", "command")
 
+from boosting import boost, built, printed  # noqa: E402
 from command import result_of  # noqa: E402
 
 
@@ -52,3 +54,16 @@ def gpu_with_link(faulty, tmp_path):
         return {**faulty, "FAULT_DISCRETE": "1", "CLFERRY_SYSROOT": str(tmp_path)}
 
     return environment
+
+
+@pytest.fixture(scope="session")
+def ocl_icd(tmp_path_factory):
+    """The file of the loader that takes the layer on this machine."""
+    folder = tmp_path_factory.mktemp("probe")
+    done, result = boost(folder, built("attach_client"), "libOpenCL.so.1")
+    path = Path(printed(done, "loader")[0]).resolve()
+    contents = path.read_bytes()
+    if b"OCL_ICD_PLATFORM_SORT" not in contents or b"clInitLayer" not in contents:
+        pytest.skip("this machine does not use ocl-icd 2.3 or later")
+    assert result["boost"]["outcome"] == "nothing-to-boost"
+    return path

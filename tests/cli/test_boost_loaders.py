@@ -1,0 +1,168 @@
+"""Attaching where the usual loader has no layers, as on a machine with CUDA."""
+
+import os
+from pathlib import Path
+
+import pytest
+from boosting import COMMAND, bare, boost, built, install, printed
+
+
+def view(done):
+    return {label: printed(done, label) for label in ("platform", "context")}
+
+
+@pytest.fixture
+def machine(tmp_path, ocl_icd):
+    """Drivers: two that only OCL_ICD_FILENAMES names, three that are only registered, and one that
+    is both, under two names. CLFERRY_TEST_PLAIN_LOADER may name a real loader without layers."""
+    drivers = tmp_path / "drivers"
+    vendors = tmp_path / "vendors"
+    vendors.mkdir()
+    for name in ("both", "gpu-named", "named", "first", "gpu-second", "third"):
+        install(built("libattach_named_driver.so"), drivers / name)
+    (tmp_path / "alias").mkdir()
+    (tmp_path / "alias/both").symlink_to(drivers / "both")
+    for name in ("both", "first", "gpu-second", "third"):
+        (vendors / f"{name}.icd").write_text(f"{drivers / name}\n")
+    plain = os.environ.get("CLFERRY_TEST_PLAIN_LOADER") or built("libattach_plain_loader.so")
+    install(plain, tmp_path / "own/libOpenCL.so.1")
+    install(ocl_icd, tmp_path / "system/libOpenCL.so.1")
+    return {
+        "LD_LIBRARY_PATH": f"{tmp_path}/own:{tmp_path}/system:{tmp_path}/alias",
+        "OCL_ICD_FILENAMES": f"{drivers}/named:both:{drivers}/gpu-named",
+        "OCL_ICD_VENDORS": f"{vendors}/",
+        "XDG_CACHE_HOME": str(tmp_path),
+    }
+
+
+@pytest.mark.parametrize("name", ["libOpenCL.so.1", "libOpenCL.so"])
+def test_the_program_sees_the_same_platforms(tmp_path, machine, name):
+    (tmp_path / "own/libOpenCL.so").symlink_to("libOpenCL.so.1")
+    program = (built("attach_client"), name)
+    done, result = boost(tmp_path, *program, env=machine)
+    assert result["boost"]["outcome"] == "nothing-to-boost"
+    assert result["boost"]["new_platforms"] == []
+    assert printed(done, "platform")[:3] == ["named", "both", "gpu-named"]
+    assert printed(done, "default") == ["named"]
+    assert view(done) == view(bare(*program, env=machine))
+
+
+@pytest.mark.parametrize(
+    "setting", [{}, {"OCL_ICD_DEFAULT_PLATFORM": "2"}, {"OCL_ICD_PLATFORM_SORT": "none"}]
+)
+def test_a_bundled_ocl_icd_gets_the_other_drivers_last(tmp_path, machine, ocl_icd, setting):
+    program = (built("attach_client"), install(ocl_icd, tmp_path / "libOpenCL-bundled.so"))
+    env = {**machine, **setting}
+    done, result = boost(tmp_path, *program, env=env)
+    alone = bare(*program, env=env)
+    before, after = view(alone), view(done)
+    assert printed(done, "default") == printed(alone, "default")
+    assert sorted(after["platform"][4:]) == ["gpu-named", "named"]
+    assert {**after, "platform": after["platform"][:4]} == before
+    assert sorted(result["boost"]["new_platforms"]) == ["gpu-named", "named"]
+    assert "the platform gpu-named became visible" in done.stderr
+
+
+def test_drivers_that_only_ocl_icd_finds_come_last(tmp_path, machine):
+    program = (built("attach_client"), "libOpenCL.so.1")
+    env = {**machine, "OCL_ICD_VENDORS": machine["OCL_ICD_VENDORS"].rstrip("/")}
+    done, result = boost(tmp_path, *program, env=env)
+    assert printed(done, "platform")[:3] == printed(bare(*program, env=env), "platform")
+    assert sorted(result["boost"]["new_platforms"]) == ["first", "gpu-second", "third"]
+
+
+def test_a_loader_on_the_programs_runpath_is_replaced(tmp_path, machine):
+    client = install(built("attach_linked_client"), tmp_path / "client")
+    env = {**machine, "LD_LIBRARY_PATH": f"{tmp_path}/alias"}
+    before = bare(client, "libOpenCL.so.1", env=env)
+    assert printed(before, "loader") == [f"{tmp_path}/own/libOpenCL.so.1"]
+    done, result = boost(tmp_path, client, "libOpenCL.so.1", env=env)
+    if "install ocl-icd" in done.stderr:
+        pytest.skip("ocl-icd is not in the system's folders")
+    assert result["boost"]["outcome"] == "nothing-to-boost"
+    assert view(done) == view(before)
+
+
+def test_nested_launchers_keep_the_order(tmp_path, machine):
+    program = (built("attach_client"), "libOpenCL.so.1")
+    done, _ = boost(tmp_path, COMMAND, "boost", "--", *program, env=machine)
+    assert view(done) == view(bare(*program, env=machine))
+
+
+def test_printed_variables_work_after_the_launcher_has_gone(machine):
+    client = built("attach_client")
+    variables = bare(COMMAND, "boost", "--print-env", env=machine).stdout
+    done = bare("sh", "-c", f'set -a\n{variables}"$0" libOpenCL.so.1', client, env=machine)
+    assert "/loader-" in printed(done, "loader")[0]
+    assert view(done) == view(bare(client, "libOpenCL.so.1", env=machine))
+
+
+def test_nothing_is_replaced_without_need(tmp_path, machine):
+    env = {**machine, "LD_LIBRARY_PATH": f"{tmp_path}/system"}
+    done, _ = boost(tmp_path, "printenv", "LD_LIBRARY_PATH", "OCL_ICD_VENDORS", env=env)
+    assert done.stdout.splitlines() == [env["LD_LIBRARY_PATH"], env["OCL_ICD_VENDORS"]]
+    done, _ = boost(
+        tmp_path, "printenv", "OCL_ICD_VENDORS", env={**machine, "OCL_ICD_FILENAMES": "both"}
+    )
+    assert done.stdout.splitlines() == [env["OCL_ICD_VENDORS"]]
+
+
+def private_folder(tmp_path, env):
+    done, _ = boost(tmp_path, "printenv", "CLFERRY_LOADER_FOLDER", env=env)
+    return Path(done.stdout.strip())
+
+
+def test_the_private_folder_is_reused_and_repaired(tmp_path, machine):
+    folder = private_folder(tmp_path, machine)
+    files = {path: path.read_bytes() for path in folder.iterdir()}
+    assert len(list(folder.glob("*.icd"))) == 6
+    (folder / "libOpenCL.so.1").unlink()
+    (folder / "00.icd").write_text("")
+    assert private_folder(tmp_path, machine) == folder
+    assert {path: path.read_bytes() for path in folder.iterdir()} == files
+
+
+@pytest.mark.parametrize(("name", "mode"), [("a:b", 0o700), ("shared", 0o777)])
+def test_an_unfit_cache_is_passed_over(tmp_path, machine, name, mode):
+    cache = tmp_path / name
+    cache.mkdir()
+    cache.chmod(mode)
+    folder = private_folder(
+        tmp_path, {**machine, "XDG_CACHE_HOME": str(cache), "HOME": str(tmp_path)}
+    )
+    assert folder.parents[1] == tmp_path / ".cache"
+    assert not list(cache.iterdir())
+
+
+def test_a_programs_own_loader_without_layers_is_named(tmp_path, machine):
+    own = tmp_path / "own/libOpenCL.so.1"
+    program = (built("attach_client"), own, "--", "printenv", "OCL_ICD_FILENAMES")
+    done, result = boost(tmp_path, *program, env=machine)
+    assert result["boost"]["outcome"] == "not-attached"
+    assert f"could not attach: the program's own loader ({own})" in done.stderr
+    assert done.stdout.splitlines()[-1].startswith(machine["OCL_ICD_FILENAMES"])
+    assert sorted(printed(done, "platform")) == sorted(
+        printed(bare(*program, env=machine), "platform")
+    )
+
+
+def test_a_loader_that_ignores_the_witness_is_seen_in_memory(tmp_path, machine):
+    old = install(built("libattach_old_loader.so"), tmp_path / "libOpenCL-old.so")
+    _, result = boost(tmp_path, built("attach_client"), old, "--linger", env=machine)
+    assert result["boost"]["outcome"] == "not-attached"
+    assert str(old) in result["boost"]["reason"]
+
+
+def test_a_process_that_was_missed_is_mentioned(tmp_path, machine):
+    client = built("attach_client")
+    program = (client, "libOpenCL.so.1", "--", client, tmp_path / "own/libOpenCL.so.1")
+    done, result = boost(tmp_path, *program, env=machine)
+    assert result["boost"]["outcome"] == "nothing-to-boost"
+    assert "some processes used a loader that has no layers" in done.stderr
+
+
+def test_a_program_that_drops_the_variable_is_told_apart(tmp_path, machine):
+    program = ("env", "-u", "OPENCL_LAYERS", built("attach_client"), "libOpenCL.so.1", "--linger")
+    _, result = boost(tmp_path, *program, env=machine)
+    assert result["boost"]["outcome"] == "not-attached"
+    assert "removed OPENCL_LAYERS" in result["boost"]["reason"]
