@@ -212,8 +212,9 @@ clfi_plan clfi_chooser_plan(clfi_chooser *chooser, const clfi_question *question
             plan.route = CLFI_ROUTE_DRIVER;
     } else {
         plan.saving_ns = (int64_t)(estimate(contest, CLFI_ROUTE_DRIVER, 1) * bytes - own_ns);
-        plan.time_driver =
-            driver->count < SETTLED_SAMPLES || contest->copies % TIME_DRIVER_EVERY == 0;
+        /* Not the first copy: it carries the driver's first-use costs, and may be the only one. */
+        plan.time_driver = contest->copies > 1 && (driver->count < SETTLED_SAMPLES ||
+                                                   contest->copies % TIME_DRIVER_EVERY == 0);
         if (contest->routes[plan.route].count > 0)
             contest->allowance_ns += TRIAL_SHARE * own_ns;
         if (contest->trial_runs_left == 0)

@@ -13,12 +13,13 @@ static const size_t default_bytes[CLFI_DIRECTIONS] = {32 * MIB, 64 * MIB};
 #define FAILURE_PENALTY ((int64_t)(50 * MILLISECOND))
 
 /* Two slots give most of the gain, and eight nearly all. The others must be earned several times
- * over, so that a short program keeps most of what it saves. */
+ * over, so that a short program keeps most of what it saves. The ninth pays for all that follow it,
+ * so that they delay one copy and not eight. */
 static int64_t markup(unsigned slot)
 {
-    if (slot < 2)
-        return 1;
-    return slot < 8 ? 3 : 20;
+    if (slot < 8)
+        return slot < 2 ? 1 : 3;
+    return slot == 8 ? 80 : 0;
 }
 
 void clfi_ring_init(clfi_ring *ring, clf_ferry *ferry, clfi_direction direction)
