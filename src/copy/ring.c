@@ -85,7 +85,7 @@ static cl_int add_slots(clfi_ring *ring, unsigned count, int numa_node)
     }
     ring->pinning_failed = status != CL_SUCCESS;
     /* Unpinning adds a quarter. */
-    if (status == CL_SUCCESS && !first)
+    if (status == CL_SUCCESS && !first && count > 0)
         ring->slot_cost_ns = (int64_t)(clfi_now_ns() - start) / count * 5 / 4;
     return status;
 }

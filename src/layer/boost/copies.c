@@ -106,10 +106,10 @@ static cl_int copy(clfi_request request)
 }
 
 /* A write and its read differ only in name, direction and a const. */
-#define DEFINE_COPIES(verb, direction, qualifier)                                                  \
+#define DEFINE_COPIES(verb, direction, host_pointer)                                               \
     static cl_int CL_API_CALL verb##_buffer(                                                       \
         cl_command_queue queue, cl_mem buffer, cl_bool blocking, size_t offset, size_t size,       \
-        qualifier void *host, cl_uint wait_count, const cl_event *wait_list, cl_event *event)      \
+        host_pointer host, cl_uint wait_count, const cl_event *wait_list, cl_event *event)         \
     {                                                                                              \
         return copy(clfi_buffer_request(direction, queue, buffer, blocking, offset, size, host,    \
                                         wait_count, wait_list, event));                            \
@@ -117,7 +117,7 @@ static cl_int copy(clfi_request request)
     static cl_int CL_API_CALL verb##_rect(                                                         \
         cl_command_queue queue, cl_mem buffer, cl_bool blocking, const size_t *origin,             \
         const size_t *host_origin, const size_t *region, size_t row_pitch, size_t slice_pitch,     \
-        size_t host_row_pitch, size_t host_slice_pitch, qualifier void *host, cl_uint wait_count,  \
+        size_t host_row_pitch, size_t host_slice_pitch, host_pointer host, cl_uint wait_count,     \
         const cl_event *wait_list, cl_event *event)                                                \
     {                                                                                              \
         return copy(clfi_rect_request(direction, queue, buffer, blocking, origin, host_origin,     \
@@ -126,7 +126,7 @@ static cl_int copy(clfi_request request)
     }                                                                                              \
     static cl_int CL_API_CALL verb##_image(                                                        \
         cl_command_queue queue, cl_mem image, cl_bool blocking, const size_t *origin,              \
-        const size_t *region, size_t row_pitch, size_t slice_pitch, qualifier void *host,          \
+        const size_t *region, size_t row_pitch, size_t slice_pitch, host_pointer host,             \
         cl_uint wait_count, const cl_event *wait_list, cl_event *event)                            \
     {                                                                                              \
         return copy(clfi_image_request(direction, queue, image, blocking, origin, region,          \
@@ -134,8 +134,8 @@ static cl_int copy(clfi_request request)
                                        event));                                                    \
     }
 
-DEFINE_COPIES(write, CLFI_UPLOAD, const)
-DEFINE_COPIES(read, CLFI_DOWNLOAD, )
+DEFINE_COPIES(write, CLFI_UPLOAD, const void *)
+DEFINE_COPIES(read, CLFI_DOWNLOAD, void *)
 
 static cl_int CL_API_CALL svm_memcpy(cl_command_queue queue, cl_bool blocking, void *to,
                                      const void *from, size_t size, cl_uint wait_count,
