@@ -7,6 +7,7 @@ typedef struct {
     union {
         void(CL_CALLBACK *on_event)(cl_event, cl_int, void *);
         void(CL_CALLBACK *on_destroy)(cl_mem, void *);
+        void(CL_CALLBACK *on_end_of_context)(cl_context, void *);
     };
     void *user_data;
     bool holds_disguise;
@@ -99,8 +100,35 @@ static cl_int CL_API_CALL set_destructor(cl_mem object, void(CL_CALLBACK *functi
     return status;
 }
 
+static void CL_CALLBACK run_context_destructor(cl_context context, void *argument)
+{
+    callback *wrapped = argument;
+    callback_depth++;
+    wrapped->on_end_of_context(context, wrapped->user_data);
+    callback_depth--;
+    free(wrapped);
+}
+
+static cl_int CL_API_CALL set_context_destructor(cl_context context,
+                                                 void(CL_CALLBACK *function)(cl_context, void *),
+                                                 void *user_data)
+{
+    if (!function)
+        return layer_next.clSetContextDestructorCallback(context, function, user_data);
+    callback *wrapped = malloc(sizeof *wrapped);
+    if (!wrapped)
+        return CL_OUT_OF_HOST_MEMORY;
+    *wrapped = (callback){.on_end_of_context = function, .user_data = user_data};
+    cl_int status =
+        layer_next.clSetContextDestructorCallback(context, run_context_destructor, wrapped);
+    if (status != CL_SUCCESS)
+        free(wrapped);
+    return status;
+}
+
 void callbacks_install(clfi_opencl *table)
 {
     table->clSetEventCallback = set_event_callback;
     table->clSetMemObjectDestructorCallback = set_destructor;
+    table->clSetContextDestructorCallback = set_context_destructor;
 }

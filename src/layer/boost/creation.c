@@ -22,7 +22,12 @@ typedef struct {
     void *host;
 } creation;
 
-static registry filled_by_us;
+typedef struct {
+    bool had_no_other_flag;
+} filling;
+
+static filling fillings[] = {{false}, {true}};
+static registry filled_by_us; /* each with one of the fillings */
 
 static cl_mem ask_driver(const creation *c, cl_mem_flags flags, void *host, cl_int *status)
 {
@@ -95,7 +100,8 @@ static clf_reason fill(clf_ferry *ferry, const creation *c, cl_mem object)
         return CLF_REASON_SMALL;
     if (clfi_ferry_queue(ferry, CLFI_SERVICE_QUEUE, &write.queue) != CL_SUCCESS ||
         layer_next.clSetMemObjectDestructorCallback(object, forget_object, NULL) != CL_SUCCESS ||
-        !registry_put(&filled_by_us, object, 1, object) || clfi_copy(ferry, &write) != CL_SUCCESS)
+        !registry_put(&filled_by_us, object, 1, &fillings[c->flags == CL_MEM_COPY_HOST_PTR]) ||
+        clfi_copy(ferry, &write) != CL_SUCCESS)
         return CLF_REASON_FAILED;
     /* The driver's blocking write may return early, and the program's queues know nothing of ours.
      */
@@ -176,27 +182,35 @@ static cl_mem CL_API_CALL create_image_with_properties(
                   status);
 }
 
-static bool shows_copy_flag(cl_mem object)
+static void restore_flags(cl_mem object, cl_mem_flags *flags)
 {
     cl_mem parent = NULL;
     cl_context context = NULL;
-    if (registry_get(&filled_by_us, object, 1))
-        return true;
-    layer_next.clGetMemObjectInfo(object, CL_MEM_ASSOCIATED_MEMOBJECT, sizeof parent, &parent,
-                                  NULL);
-    if (!parent || !registry_get(&filled_by_us, parent, 1))
-        return false;
-    layer_next.clGetMemObjectInfo(object, CL_MEM_CONTEXT, sizeof context, &context, NULL);
-    return sub_buffers_inherit_copy_flag(context);
+    const filling *how = registry_get(&filled_by_us, object, 1);
+    if (!how)
+        layer_next.clGetMemObjectInfo(object, CL_MEM_ASSOCIATED_MEMOBJECT, sizeof parent, &parent,
+                                      NULL);
+    if (parent)
+        how = registry_get(&filled_by_us, parent, 1);
+    if (!how)
+        return;
+    cl_mem_flags shown = CL_MEM_COPY_HOST_PTR;
+    if ((parent || how->had_no_other_flag) &&
+        layer_next.clGetMemObjectInfo(object, CL_MEM_CONTEXT, sizeof context, &context, NULL) ==
+            CL_SUCCESS)
+        shown = flags_shown_after_copying(context, parent != NULL);
+    *flags |= shown & CL_MEM_COPY_HOST_PTR;
+    /* We then passed flags of 0, which some drivers replace with the default. */
+    if (how->had_no_other_flag && !(shown & CL_MEM_READ_WRITE))
+        *flags &= ~(cl_mem_flags)CL_MEM_READ_WRITE;
 }
 
 static cl_int CL_API_CALL get_object_info(cl_mem object, cl_mem_info name, size_t size, void *value,
                                           size_t *size_out)
 {
     cl_int status = layer_next.clGetMemObjectInfo(object, name, size, value, size_out);
-    if (status == CL_SUCCESS && name == CL_MEM_FLAGS && value && filled_by_us.count > 0 &&
-        shows_copy_flag(object))
-        *(cl_mem_flags *)value |= CL_MEM_COPY_HOST_PTR;
+    if (status == CL_SUCCESS && name == CL_MEM_FLAGS && value && filled_by_us.count > 0)
+        restore_flags(object, value);
     return status;
 }
 

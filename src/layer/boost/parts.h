@@ -18,8 +18,8 @@ clf_ferry *ferry_for_context(cl_context context, clf_reason *why_not);
 
 /* How much of its context's reference count is due to a ferry. */
 cl_uint references_held_by(clf_ferry *ferry);
-/* Whether a sub-buffer's flags show its parent's CL_MEM_COPY_HOST_PTR. */
-bool sub_buffers_inherit_copy_flag(cl_context context);
+/* The flags of a buffer made with CL_MEM_COPY_HOST_PTR alone, or of a sub-buffer of it. */
+cl_mem_flags flags_shown_after_copying(cl_context context, bool of_sub_buffer);
 
 /* ---- host_memory.c: the memory that the program has pinned, mapped or shared ---- */
 

@@ -33,19 +33,20 @@ cl_uint references_held_by(clf_ferry *ferry)
     return held;
 }
 
-bool sub_buffers_inherit_copy_flag(cl_context context)
+cl_mem_flags flags_shown_after_copying(cl_context context, bool of_sub_buffer)
 {
     cl_uint word = 0;
     cl_mem_flags flags = CL_MEM_COPY_HOST_PTR;
-    cl_mem parent = layer_next.clCreateBuffer(context, flags, sizeof word, &word, NULL);
-    if (!parent)
-        return true;
-    cl_mem part = layer_next.clCreateSubBuffer(parent, 0, CL_BUFFER_CREATE_TYPE_REGION,
-                                               &(cl_buffer_region){0, sizeof word}, NULL);
-    if (part) {
-        layer_next.clGetMemObjectInfo(part, CL_MEM_FLAGS, sizeof flags, &flags, NULL);
+    cl_mem whole = layer_next.clCreateBuffer(context, flags, sizeof word, &word, NULL);
+    if (!whole)
+        return flags;
+    cl_mem part = of_sub_buffer
+                      ? layer_next.clCreateSubBuffer(whole, 0, CL_BUFFER_CREATE_TYPE_REGION,
+                                                     &(cl_buffer_region){0, sizeof word}, NULL)
+                      : NULL;
+    layer_next.clGetMemObjectInfo(part ? part : whole, CL_MEM_FLAGS, sizeof flags, &flags, NULL);
+    if (part)
         layer_next.clReleaseMemObject(part);
-    }
-    layer_next.clReleaseMemObject(parent);
-    return flags & CL_MEM_COPY_HOST_PTR;
+    layer_next.clReleaseMemObject(whole);
+    return flags;
 }
