@@ -28,28 +28,40 @@ set(oclgrind_errors
     "Oclgrind - OpenCL runtime error" "OCLGRIND FATAL ERROR" "Invalid (read|write) "
     "Unaligned address" "data race at" "Work-group divergence" "Uninitialized (value|address)")
 
-# Builds bin/test_<name> and registers it as <name>. FAULT_LAYER runs it under the fault layer.
-# The label `oclgrind` marks a test that is quick enough for Oclgrind; `large`, one that needs
-# gigabytes.
-function(clferry_add_test name)
+# Builds bin/test_<name>. FAULT_LAYER says that it runs under the fault layer.
+function(clferry_add_test_program name)
   cmake_parse_arguments(PARSE_ARGV 1 arg FAULT_LAYER "" "SOURCES;LIBRARIES;LABELS")
   add_executable(test_${name} ${arg_SOURCES})
   target_link_libraries(test_${name} PRIVATE ${arg_LIBRARIES} clferry_test_support)
   set_target_properties(test_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${test_bin_dir}
                                                 BUILD_RPATH $ORIGIN)
-  set(environment ${sanitizer_environment})
   if(arg_FAULT_LAYER)
     add_dependencies(test_${name} clferry_fault_layer)
     file(APPEND ${fault_layer_list} "${name}\n")
+  endif()
+endfunction()
+
+# Registers a command that runs such a program. The label `oclgrind` marks a test that is quick
+# enough for Oclgrind; `large`, one that needs gigabytes.
+function(clferry_register_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg FAULT_LAYER "" "COMMAND;SOURCES;LIBRARIES;LABELS")
+  set(environment ${sanitizer_environment})
+  if(arg_FAULT_LAYER)
     list(APPEND environment OPENCL_LAYERS=set:$<TARGET_FILE:clferry_fault_layer>)
   endif()
-  add_test(NAME ${name} COMMAND test_${name})
+  add_test(NAME ${name} COMMAND ${arg_COMMAND})
   set_tests_properties(${name} PROPERTIES
                        TIMEOUT 600
                        SKIP_RETURN_CODE 77
                        LABELS "${arg_LABELS}"
                        ENVIRONMENT_MODIFICATION "${environment}"
                        FAIL_REGULAR_EXPRESSION "${oclgrind_errors}")
+endfunction()
+
+# Builds bin/test_<name> and registers it as <name>.
+function(clferry_add_test name)
+  clferry_add_test_program(${name} ${ARGN})
+  clferry_register_test(${name} COMMAND test_${name} ${ARGN})
 endfunction()
 
 add_subdirectory(fault_layer)
@@ -60,6 +72,8 @@ add_subdirectory(memory)
 
 if(CLFERRY_BUILD_COMMAND)
   find_program(CLFERRY_PYTHON python3 HINTS /usr/bin REQUIRED)
+  add_subdirectory(boost)
+
   add_test(NAME cli
            COMMAND ${CLFERRY_PYTHON} -m pytest -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/cli)
   set(cli_environment CLFERRY=$<TARGET_FILE:clferry_command>

@@ -1,0 +1,151 @@
+/* A wrong call gets the driver's own code. Drivers disagree on the codes, so each
+ * mistake is made twice: in a small copy, which the layer passes on, and then in a large one. */
+#include <stdlib.h>
+
+#include "boost/parcel.h"
+
+/* Spoils a copy of the parcel, and sends it. */
+typedef cl_int (*mistake)(parcel p, cl_bool blocking, cl_event *event);
+
+/* By one pixel. A rect goes as a plain copy, since Intel's runtime would write past the end. */
+static cl_int past_the_end(parcel p, cl_bool blocking, cl_event *event)
+{
+    size_t end = p.on_device.size[0];
+    if (p.kind == RECT) {
+        p.kind = BUFFER;
+        p.extent[0] = p.bytes;
+        end *= p.on_device.size[1] * p.on_device.size[2];
+    }
+    p.on_device.origin[0] = end - p.extent[0] + sizeof(cl_uchar4);
+    return parcel_send(&p, blocking, 0, NULL, event);
+}
+
+static cl_int a_count_without_a_list(parcel p, cl_bool blocking, cl_event *event)
+{
+    return parcel_send(&p, blocking, 1, NULL, event);
+}
+
+static cl_int a_null_event_in_the_list(parcel p, cl_bool blocking, cl_event *event)
+{
+    return parcel_send(&p, blocking, 1, &(cl_event){NULL}, event);
+}
+
+static cl_int a_queue_of_another_context(parcel p, cl_bool blocking, cl_event *event)
+{
+    cl_context other = rig_new_context();
+    p.queue = new_queue_in(other);
+    cl_int status = parcel_send(&p, blocking, 0, NULL, event);
+    assert_ok(clReleaseCommandQueue(p.queue));
+    assert_ok(clReleaseContext(other));
+    return status;
+}
+
+static cl_int an_event_of_another_context(parcel p, cl_bool blocking, cl_event *event)
+{
+    cl_context other = rig_new_context();
+    cl_event foreign = clCreateUserEvent(other, NULL);
+    assert_ok(clSetUserEventStatus(foreign, CL_COMPLETE));
+    cl_int status = parcel_send(&p, blocking, 1, &foreign, event);
+    assert_ok(clReleaseEvent(foreign));
+    assert_ok(clReleaseContext(other));
+    return status;
+}
+
+static cl_int an_object_closed_to_the_host(parcel p, cl_bool blocking, cl_event *event)
+{
+    p.kind = BUFFER;
+    p.extent[0] = p.bytes;
+    p.on_device.origin[0] = 0;
+    p.object = clCreateBuffer(rig.context, CL_MEM_HOST_NO_ACCESS, p.bytes, NULL, NULL);
+    cl_int status = parcel_send(&p, blocking, 0, NULL, event);
+    assert_ok(clReleaseMemObject(p.object));
+    return status;
+}
+
+static void check_mistake(mistake make, parcel_kind kind, parcel_direction direction)
+{
+    parcel small = parcel_new(rig.queue, kind, direction, 16 * KIB);
+    parcel large = parcel_new(rig.queue, kind, direction, SMALLEST_STAGED);
+    for (cl_bool blocking = CL_FALSE; blocking <= CL_TRUE; blocking++) {
+        cl_event event = NULL, drivers_event = NULL;
+        cl_int drivers_code = make(small, blocking, &drivers_event);
+        if (drivers_code == CL_SUCCESS)
+            rig_skip("the driver lets this mistake pass");
+        assert_status(make(large, blocking, &event), drivers_code);
+        assert_int_equal(event != NULL, drivers_event != NULL);
+        assert_no_copies();
+    }
+    assert_ok(parcel_send(&large, CL_TRUE, 0, NULL, NULL));
+    assert_staged(1, large.bytes);
+    assert_true(parcel_has_arrived(&large));
+    parcel_free(&large);
+    parcel_free(&small);
+}
+
+static void a_wrong_copy_is_refused(void **make)
+{
+    rig_skip_if_api_is_checked();
+    for (parcel_kind kind = BUFFER; kind <= IMAGE_2D; kind++)
+        for (parcel_direction direction = UPLOAD; direction <= DOWNLOAD; direction++)
+            check_mistake(*(mistake *)*make, kind, direction);
+}
+
+static cl_int code_of_creation(cl_mem_flags flags, const cl_image_format *format, size_t bytes,
+                               void *host)
+{
+    enum { WIDTH = 64 };
+    cl_image_desc image = {.image_type = CL_MEM_OBJECT_IMAGE2D,
+                           .image_width = WIDTH,
+                           .image_height = bytes / WIDTH / sizeof(cl_uchar4)};
+    cl_int status = CL_SUCCESS;
+    flags |= CL_MEM_COPY_HOST_PTR;
+    assert_null(format ? clCreateImage(rig.context, flags, format, &image, host, &status)
+                       : clCreateBuffer(rig.context, flags, bytes, host, &status));
+    return status;
+}
+
+static void a_wrong_creation_is_refused(void **state)
+{
+    (void)state;
+    rig_skip_if_api_is_checked();
+    unsigned char *host = new_filled(MIB, 0);
+    const struct {
+        cl_mem_flags flags;
+        const cl_image_format *format;
+        void *host;
+    } wrong[] = {
+        {CL_MEM_READ_WRITE, NULL, NULL},
+        {CL_MEM_USE_HOST_PTR, NULL, host},
+        {CL_MEM_READ_WRITE | CL_MEM_READ_ONLY, NULL, host},
+        {CL_MEM_READ_WRITE, &(cl_image_format){CL_RGBA, CL_UNSIGNED_INT8}, NULL},
+        {CL_MEM_READ_WRITE, &(cl_image_format){CL_RGBA, 0}, host},
+    };
+    tally_mark();
+    for (size_t i = 0; i < COUNT_OF(wrong); i++)
+        assert_status(code_of_creation(wrong[i].flags, wrong[i].format, MIB, wrong[i].host),
+                      code_of_creation(wrong[i].flags, wrong[i].format, KIB, wrong[i].host));
+    assert_no_copies();
+    free(host);
+}
+
+#define mistake_test(make)                                                                         \
+    {                                                                                              \
+        .name = #make, .test_func = a_wrong_copy_is_refused, .initial_state = (mistake[])          \
+        {                                                                                          \
+            make                                                                                   \
+        }                                                                                          \
+    }
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        mistake_test(past_the_end),
+        mistake_test(a_count_without_a_list),
+        mistake_test(a_null_event_in_the_list),
+        mistake_test(a_queue_of_another_context),
+        mistake_test(an_event_of_another_context),
+        mistake_test(an_object_closed_to_the_host),
+        cmocka_unit_test(a_wrong_creation_is_refused),
+    };
+    return RIG_RUN(tests);
+}

@@ -1,0 +1,94 @@
+#include "boost/witness.h"
+
+#include <fcntl.h>
+#include <glob.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "layer/tally.h"
+
+static work_tally marked;
+
+bool is_boosted(void)
+{
+    return getenv(TALLY_VARIABLE) != NULL;
+}
+
+static const work_tally *shared_tally(void)
+{
+    static const work_tally nothing;
+    static const layer_tally *mapped;
+    const char *path = getenv(TALLY_VARIABLE);
+    if (!path)
+        return &nothing;
+    if (!mapped) {
+        int file = open(path, O_RDONLY | O_CLOEXEC);
+        void *memory = mmap(NULL, sizeof *mapped, PROT_READ, MAP_SHARED, file, 0);
+        if (memory == MAP_FAILED)
+            rig_fail("the tally %s cannot be mapped", path);
+        close(file);
+        mapped = memory;
+    }
+    return &mapped->work;
+}
+
+void tally_mark(void)
+{
+    marked = *shared_tally();
+}
+
+tally_counts tally_since_mark(void)
+{
+    const work_tally *now = shared_tally();
+    tally_counts counts = {.write_bytes = now->write_bytes - marked.write_bytes,
+                           .read_bytes = now->read_bytes - marked.read_bytes,
+                           .staged = now->boosted_copies - marked.boosted_copies,
+                           .staged_bytes = now->boosted_bytes - marked.boosted_bytes,
+                           .staged_ns = now->boosted_ns - marked.boosted_ns};
+    for (clf_reason reason = 0; reason < CLF_REASON_CAPACITY; reason++) {
+        counts.passed_for[reason] = now->passed_copies[reason] - marked.passed_copies[reason];
+        counts.passed += counts.passed_for[reason];
+        counts.passed_bytes += now->passed_bytes[reason] - marked.passed_bytes[reason];
+    }
+    return counts;
+}
+
+void tally_check(clf_reason reason, uint64_t copies, uint64_t bytes, const char *file, int line)
+{
+    tally_counts seen = tally_since_mark();
+    tally_mark();
+    uint64_t as_expected = reason == CLF_REASON_NONE ? seen.staged : seen.passed_for[reason];
+    if (!is_boosted() || (as_expected == copies && seen.staged + seen.passed == copies &&
+                          seen.staged_bytes + seen.passed_bytes == bytes &&
+                          seen.write_bytes + seen.read_bytes == bytes))
+        return;
+    for (clf_reason other = 0; other < CLF_REASON_CAPACITY; other++)
+        if (seen.passed_for[other] > 0)
+            print_error("%" PRIu64 " passed: %s\n", seen.passed_for[other], clf_reason_text(other));
+    rig_fail_at(file, line,
+                "expected %" PRIu64 " copies of %" PRIu64 " bytes (%s), but %" PRIu64
+                " were staged, and the bytes came to %" PRIu64,
+                copies, bytes, reason == CLF_REASON_NONE ? "staged" : clf_reason_text(reason),
+                seen.staged, seen.staged_bytes + seen.passed_bytes);
+}
+
+unsigned worker_threads(void)
+{
+    glob_t threads;
+    assert_int_equal(glob("/proc/self/task/*/comm", 0, NULL, &threads), 0);
+    unsigned workers = 0;
+    for (size_t i = 0; i < threads.gl_pathc; i++) {
+        char name[32];
+        FILE *file = fopen(threads.gl_pathv[i], "re");
+        if (!file) /* it has just ended */
+            continue;
+        workers += fgets(name, sizeof name, file) && strcmp(name, "clferry\n") == 0;
+        fclose(file);
+    }
+    globfree(&threads);
+    return workers;
+}
