@@ -1,4 +1,4 @@
-"""Runs unmodified programs bare and under `clferry boost`, and prints each target beside its figure.
+"""Runs unmodified programs bare and boosted, and prints each target beside its figure.
 
     compare.py CLFERRY BENCH_PLAIN [plain] [python] [clpeak]
 
@@ -95,7 +95,7 @@ def plain_programs(bench: Bench) -> None:
 
 
 def register_all_drivers(folder: Path) -> dict[str, str]:
-    """OpenCV and PyOpenCL use ocl-icd, which would not see a driver named only for CUDA's loader."""
+    """OpenCV and PyOpenCL use ocl-icd, which misses a driver named only for CUDA's loader."""
     named = os.environ.get("OCL_ICD_FILENAMES", "")
     for index, driver in enumerate(filter(None, named.split(":"))):
         (folder / f"{index}.icd").write_text(driver + "\n")
