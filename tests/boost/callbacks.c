@@ -136,6 +136,15 @@ static void CL_CALLBACK send_on_end_of_context(cl_context context, void *argumen
     run_errand(argument);
 }
 
+static void CL_CALLBACK send_on_free(cl_command_queue queue, cl_uint count, void *pointers[],
+                                     void *argument)
+{
+    (void)queue;
+    for (cl_uint i = 0; i < count; i++)
+        clSVMFree(rig.context, pointers[i]);
+    run_errand(argument);
+}
+
 static void finish_errand(errand *e)
 {
     assert_eventually(e->sent);
@@ -184,6 +193,19 @@ static void a_copy_from_the_destructor_of_a_context_is_passed(void **state)
     finish_errand(&e);
 }
 
+static void a_copy_from_the_function_that_frees_svm_is_passed(void **state)
+{
+    (void)state;
+    if (!device_has_svm())
+        rig_skip("the device has no shared virtual memory");
+    errand e = {.parcel = parcel_new(rig.queue, BUFFER, UPLOAD, MIB)};
+    void *doomed = clSVMAlloc(rig.context, CL_MEM_READ_WRITE, KIB, 0);
+    assert_non_null(doomed);
+    assert_ok(clEnqueueSVMFree(rig.queue, 1, &doomed, send_on_free, &e, 0, NULL, NULL));
+    assert_ok(clFlush(rig.queue));
+    finish_errand(&e);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -194,6 +216,7 @@ int main(void)
         cmocka_unit_test(a_copy_from_an_event_callback_is_passed),
         cmocka_unit_test(a_copy_from_the_destructor_of_an_object_is_passed),
         cmocka_unit_test(a_copy_from_the_destructor_of_a_context_is_passed),
+        cmocka_unit_test(a_copy_from_the_function_that_frees_svm_is_passed),
     };
     return RIG_RUN(tests);
 }

@@ -14,9 +14,9 @@ enum { THREADS = 6, MOST_WORKERS = 2, COPIES_A_ROUND = 3 };
 typedef struct {
     cl_context context;     /* NULL: the thread makes and releases its own in every round */
     cl_command_queue queue; /* likewise */
-    unsigned rounds;
     uint64_t key;
     pthread_t thread;
+    unsigned rounds;
     bool failed;
 } client;
 

@@ -8,6 +8,7 @@ typedef struct {
         void(CL_CALLBACK *on_event)(cl_event, cl_int, void *);
         void(CL_CALLBACK *on_destroy)(cl_mem, void *);
         void(CL_CALLBACK *on_end_of_context)(cl_context, void *);
+        svm_free_function on_free;
     };
     void *user_data;
     bool holds_disguise;
@@ -121,6 +122,31 @@ static cl_int CL_API_CALL set_context_destructor(cl_context context,
     *wrapped = (callback){.on_end_of_context = function, .user_data = user_data};
     cl_int status =
         layer_next.clSetContextDestructorCallback(context, run_context_destructor, wrapped);
+    if (status != CL_SUCCESS)
+        free(wrapped);
+    return status;
+}
+
+static void CL_CALLBACK run_free_function(cl_command_queue queue, cl_uint count, void *pointers[],
+                                          void *argument)
+{
+    callback *wrapped = argument;
+    callback_depth++;
+    wrapped->on_free(queue, count, pointers, wrapped->user_data);
+    callback_depth--;
+    free(wrapped);
+}
+
+cl_int enqueue_free_function(cl_command_queue queue, cl_uint count, void *pointers[],
+                             svm_free_function function, void *user_data, cl_uint wait_count,
+                             const cl_event *wait_list, cl_event *event)
+{
+    callback *wrapped = malloc(sizeof *wrapped);
+    if (!wrapped)
+        return CL_OUT_OF_HOST_MEMORY;
+    *wrapped = (callback){.on_free = function, .user_data = user_data};
+    cl_int status = layer_next.clEnqueueSVMFree(queue, count, pointers, run_free_function, wrapped,
+                                                wait_count, wait_list, event);
     if (status != CL_SUCCESS)
         free(wrapped);
     return status;

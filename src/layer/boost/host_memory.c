@@ -128,17 +128,20 @@ static void CL_API_CALL svm_free(cl_context context, void *memory)
     layer_next.clSVMFree(context, memory);
 }
 
-/* With a function of its own, the program frees through clSVMFree, if at all. */
-static cl_int CL_API_CALL
-enqueue_svm_free(cl_command_queue queue, cl_uint count, void *pointers[],
-                 void(CL_CALLBACK *free_function)(cl_command_queue, cl_uint, void *[], void *),
-                 void *user_data, cl_uint wait_count, const cl_event *wait_list, cl_event *event)
+static cl_int CL_API_CALL enqueue_svm_free(cl_command_queue queue, cl_uint count, void *pointers[],
+                                           svm_free_function function, void *user_data,
+                                           cl_uint wait_count, const cl_event *wait_list,
+                                           cl_event *event)
 {
-    for (cl_uint i = 0; !free_function && pointers && i < count; i++)
+    /* With a function of its own, the program frees through clSVMFree, if at all. */
+    if (function)
+        return enqueue_free_function(queue, count, pointers, function, user_data, wait_count,
+                                     wait_list, event);
+    for (cl_uint i = 0; pointers && i < count; i++)
         registry_take(&svm, pointers[i]);
-    cl_int status = layer_next.clEnqueueSVMFree(queue, count, pointers, free_function, user_data,
-                                                wait_count, wait_list, event);
-    if (status != CL_SUCCESS && !free_function && pointers && count > 0)
+    cl_int status = layer_next.clEnqueueSVMFree(queue, count, pointers, NULL, user_data, wait_count,
+                                                wait_list, event);
+    if (status != CL_SUCCESS && pointers && count > 0)
         svm_was_missed = true;
     return status;
 }

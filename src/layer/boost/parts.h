@@ -62,6 +62,11 @@ void callbacks_install(clfi_opencl *table);
 bool may_wait_for_driver(void);
 /* To be called once the driver has started, so that we learn of an exit before it does. */
 void watch_for_exit(void);
+typedef void(CL_CALLBACK *svm_free_function)(cl_command_queue, cl_uint, void *[], void *);
+/* clEnqueueSVMFree, with a function that is not NULL. */
+cl_int enqueue_free_function(cl_command_queue queue, cl_uint count, void *pointers[],
+                             svm_free_function function, void *user_data, cl_uint wait_count,
+                             const cl_event *wait_list, cl_event *event);
 /* events.c's part in a callback: the disguise must outlive the program's own references. */
 bool disguise_retain(cl_event event);
 void disguise_release(cl_event event);
