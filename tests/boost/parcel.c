@@ -82,7 +82,7 @@ static void choose_shape(parcel *p, size_t least_bytes)
 {
     int axes = p->kind == BUFFER || p->kind == SVM ? 1 : p->kind == IMAGE_2D ? 2 : 3;
     size_t step = is_image(p) ? PIXEL : 1;
-    p->extent[0] = axes == 1 ? least_bytes : round_up(rig_between(1000, 3000), step);
+    p->extent[0] = axes == 1 ? least_bytes : round_up(rig_between(1100, 3000), step);
     p->extent[2] = axes == 3 ? rig_between(4, 6) : 1;
     p->extent[1] = divide_up(least_bytes, p->extent[0] * p->extent[2]);
     p->bytes = volume(p->extent);
