@@ -206,9 +206,7 @@ static void a_device_without_a_link_is_left_alone(void **state)
 {
     (void)state;
     enum { FRAMES = 3 };
-    cl_device_type type;
-    assert_ok(clGetDeviceInfo(rig.device, CL_DEVICE_TYPE, sizeof type, &type, NULL));
-    if (!(type & CL_DEVICE_TYPE_CPU))
+    if (!rig_device_is_cpu())
         rig_skip("the device is no CPU");
     open_device(false);
     frame f = frame_new(UPLOAD, SMALL_PLANE);

@@ -79,10 +79,13 @@ static cl_mem sub_buffer_of(cl_mem parent)
 
 static void assert_same_answers(cl_mem object, cl_mem drivers)
 {
-    static const cl_mem_info names[] = {CL_MEM_TYPE,      CL_MEM_FLAGS,   CL_MEM_HOST_PTR,
-                                        CL_MEM_MAP_COUNT, CL_MEM_CONTEXT, CL_MEM_OFFSET};
+    static const cl_mem_info names[] = {CL_MEM_TYPE, CL_MEM_FLAGS, CL_MEM_MAP_COUNT, CL_MEM_CONTEXT,
+                                        CL_MEM_OFFSET};
     for (size_t i = 0; i < COUNT_OF(names); i++)
         assert_int_equal(ask(object, names[i]), ask(drivers, names[i]));
+    /* For an image, NVIDIA gives the stale source pointer where the specification says NULL. */
+    if (ask(drivers, CL_MEM_HOST_PTR) == 0 || ask(object, CL_MEM_TYPE) == CL_MEM_OBJECT_BUFFER)
+        assert_int_equal(ask(object, CL_MEM_HOST_PTR), ask(drivers, CL_MEM_HOST_PTR));
     assert_eventually(ask(object, CL_MEM_REFERENCE_COUNT) == ask(drivers, CL_MEM_REFERENCE_COUNT));
 }
 

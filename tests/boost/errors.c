@@ -30,24 +30,22 @@ static cl_int a_null_event_in_the_list(parcel p, cl_bool blocking, cl_event *eve
     return parcel_send(&p, blocking, 1, &(cl_event){NULL}, event);
 }
 
+static cl_context other;
+
 static cl_int a_queue_of_another_context(parcel p, cl_bool blocking, cl_event *event)
 {
-    cl_context other = rig_new_context();
     p.queue = new_queue_in(other);
     cl_int status = parcel_send(&p, blocking, 0, NULL, event);
     assert_ok(clReleaseCommandQueue(p.queue));
-    assert_ok(clReleaseContext(other));
     return status;
 }
 
 static cl_int an_event_of_another_context(parcel p, cl_bool blocking, cl_event *event)
 {
-    cl_context other = rig_new_context();
     cl_event foreign = clCreateUserEvent(other, NULL);
     assert_ok(clSetUserEventStatus(foreign, CL_COMPLETE));
     cl_int status = parcel_send(&p, blocking, 1, &foreign, event);
     assert_ok(clReleaseEvent(foreign));
-    assert_ok(clReleaseContext(other));
     return status;
 }
 
@@ -85,6 +83,8 @@ static void check_mistake(mistake make, parcel_kind kind, parcel_direction direc
 static void a_wrong_copy_is_refused(void **make)
 {
     rig_skip_if_api_is_checked();
+    if (!other)
+        other = rig_new_context(); /* kept for all cases: a GPU takes long to make one */
     for (parcel_kind kind = BUFFER; kind <= IMAGE_2D; kind++)
         for (parcel_direction direction = UPLOAD; direction <= DOWNLOAD; direction++)
             check_mistake(*(mistake *)*make, kind, direction);

@@ -140,6 +140,8 @@ static void sweep(void **state)
     const scenario *s = *state;
     if (!is_boosted())
         rig_skip("this test runs under `clferry boost --force`");
+    if (!rig_device_is_cpu())
+        rig_skip("it needs hundreds of contexts, which would take minutes on a GPU");
     faults = faults_beneath();
     assert_ok(clReleaseCommandQueue(rig_new_queue(s->properties)));
     step = 1;

@@ -150,7 +150,8 @@ static void contexts_come_and_go_on_many_threads(void **state)
     (void)state;
     holdings before = holdings_now();
     client clients[THREADS] = {0};
-    assert_staged_as_far_as_the_budget_went(run_clients(clients, rig_scaled(8)));
+    unsigned rounds = rig_device_is_cpu() ? rig_scaled(8) : 2;
+    assert_staged_as_far_as_the_budget_went(run_clients(clients, rounds));
     assert_all_is_gone(before);
 }
 

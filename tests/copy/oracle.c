@@ -159,19 +159,19 @@ static bool may_go_to_driver(clf_path path, const clfi_request *call, clf_reason
     if (reason == CLF_REASON_DEPENDENCIES)
         return !call->blocking;
     /* Unmapping would write back the gaps between the rows, unless the memory is the host's. */
-    cl_device_type type;
-    assert_ok(clGetDeviceInfo(rig.device, CL_DEVICE_TYPE, sizeof type, &type, NULL));
     return reason == CLF_REASON_UNSURE && path == CLF_PATH_MAPPED && call->kind == CLFI_RECT &&
-           call->direction == CLFI_UPLOAD && !(type & CL_DEVICE_TYPE_CPU);
+           call->direction == CLFI_UPLOAD && !rig_device_is_cpu();
 }
 
 void check_both_directions(clf_ferry *ferry, clf_path path, copy_case c)
 {
     for (c.call.direction = 0; c.call.direction < CLFI_DIRECTIONS; c.call.direction++) {
         cl_int status = compare_with_driver(ferry, &c);
-        if (status == CL_INVALID_VALUE && c.may_be_refused)
-            continue;
         clf_copy_info last = last_copy();
+        /* NVIDIA refuses some such rects whole, and of others only our last row. */
+        if (c.may_be_refused && !rig_device_is_cpu() &&
+            (status == CL_INVALID_VALUE || last.reason == CLF_REASON_FAILED))
+            continue;
         if (status == CL_SUCCESS &&
             (last.path == path || may_go_to_driver(path, &c.call, last.reason)))
             continue;

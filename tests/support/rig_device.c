@@ -120,3 +120,10 @@ void rig_skip_if_api_is_checked(void)
     if (rig.is_oclgrind && getenv("OCLGRIND_CHECK_API"))
         rig_skip("Oclgrind would report the errors that this case provokes");
 }
+
+bool rig_device_is_cpu(void)
+{
+    cl_device_type type;
+    assert_ok(clGetDeviceInfo(rig.device, CL_DEVICE_TYPE, sizeof type, &type, NULL));
+    return type & CL_DEVICE_TYPE_CPU;
+}
