@@ -4,11 +4,12 @@
 
 #include "boost/parcel.h"
 
-/* Spoils a copy of the parcel, and sends it. */
-typedef cl_int (*mistake)(parcel p, cl_bool blocking, cl_event *event);
+/* Spoils a copy of the parcel, and sends it. It asks for no event: Intel's runtime would hand one
+ * out along with its refusal, and may then crash at exit. */
+typedef cl_int (*mistake)(parcel p, cl_bool blocking);
 
 /* By one pixel. A rect goes as a plain copy, since Intel's runtime would write past the end. */
-static cl_int past_the_end(parcel p, cl_bool blocking, cl_event *event)
+static cl_int past_the_end(parcel p, cl_bool blocking)
 {
     size_t end = p.on_device.size[0];
     if (p.kind == RECT) {
@@ -17,45 +18,45 @@ static cl_int past_the_end(parcel p, cl_bool blocking, cl_event *event)
         end *= p.on_device.size[1] * p.on_device.size[2];
     }
     p.on_device.origin[0] = end - p.extent[0] + sizeof(cl_uchar4);
-    return parcel_send(&p, blocking, 0, NULL, event);
+    return parcel_send(&p, blocking, 0, NULL, NULL);
 }
 
-static cl_int a_count_without_a_list(parcel p, cl_bool blocking, cl_event *event)
+static cl_int a_count_without_a_list(parcel p, cl_bool blocking)
 {
-    return parcel_send(&p, blocking, 1, NULL, event);
+    return parcel_send(&p, blocking, 1, NULL, NULL);
 }
 
-static cl_int a_null_event_in_the_list(parcel p, cl_bool blocking, cl_event *event)
+static cl_int a_null_event_in_the_list(parcel p, cl_bool blocking)
 {
-    return parcel_send(&p, blocking, 1, &(cl_event){NULL}, event);
+    return parcel_send(&p, blocking, 1, &(cl_event){NULL}, NULL);
 }
 
 static cl_context other;
 
-static cl_int a_queue_of_another_context(parcel p, cl_bool blocking, cl_event *event)
+static cl_int a_queue_of_another_context(parcel p, cl_bool blocking)
 {
     p.queue = new_queue_in(other);
-    cl_int status = parcel_send(&p, blocking, 0, NULL, event);
+    cl_int status = parcel_send(&p, blocking, 0, NULL, NULL);
     assert_ok(clReleaseCommandQueue(p.queue));
     return status;
 }
 
-static cl_int an_event_of_another_context(parcel p, cl_bool blocking, cl_event *event)
+static cl_int an_event_of_another_context(parcel p, cl_bool blocking)
 {
     cl_event foreign = clCreateUserEvent(other, NULL);
     assert_ok(clSetUserEventStatus(foreign, CL_COMPLETE));
-    cl_int status = parcel_send(&p, blocking, 1, &foreign, event);
+    cl_int status = parcel_send(&p, blocking, 1, &foreign, NULL);
     assert_ok(clReleaseEvent(foreign));
     return status;
 }
 
-static cl_int an_object_closed_to_the_host(parcel p, cl_bool blocking, cl_event *event)
+static cl_int an_object_closed_to_the_host(parcel p, cl_bool blocking)
 {
     p.kind = BUFFER;
     p.extent[0] = p.bytes;
     p.on_device.origin[0] = 0;
     p.object = clCreateBuffer(rig.context, CL_MEM_HOST_NO_ACCESS, p.bytes, NULL, NULL);
-    cl_int status = parcel_send(&p, blocking, 0, NULL, event);
+    cl_int status = parcel_send(&p, blocking, 0, NULL, NULL);
     assert_ok(clReleaseMemObject(p.object));
     return status;
 }
@@ -65,12 +66,10 @@ static void check_mistake(mistake make, parcel_kind kind, parcel_direction direc
     parcel small = parcel_new(rig.queue, kind, direction, 16 * KIB);
     parcel large = parcel_new(rig.queue, kind, direction, SMALLEST_STAGED);
     for (cl_bool blocking = CL_FALSE; blocking <= CL_TRUE; blocking++) {
-        cl_event event = NULL, drivers_event = NULL;
-        cl_int drivers_code = make(small, blocking, &drivers_event);
+        cl_int drivers_code = make(small, blocking);
         if (drivers_code == CL_SUCCESS)
             rig_skip("the driver lets this mistake pass");
-        assert_status(make(large, blocking, &event), drivers_code);
-        assert_int_equal(event != NULL, drivers_event != NULL);
+        assert_status(make(large, blocking), drivers_code);
         assert_no_copies();
     }
     assert_ok(parcel_send(&large, CL_TRUE, 0, NULL, NULL));
