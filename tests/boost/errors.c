@@ -98,8 +98,11 @@ static cl_int code_of_creation(cl_mem_flags flags, const cl_image_format *format
                            .image_height = bytes / WIDTH / sizeof(cl_uchar4)};
     cl_int status = CL_SUCCESS;
     flags |= CL_MEM_COPY_HOST_PTR;
-    assert_null(format ? clCreateImage(rig.context, flags, format, &image, host, &status)
-                       : clCreateBuffer(rig.context, flags, bytes, host, &status));
+    cl_mem object = format ? clCreateImage(rig.context, flags, format, &image, host, &status)
+                           : clCreateBuffer(rig.context, flags, bytes, host, &status);
+    assert_int_equal(object != NULL, status == CL_SUCCESS);
+    if (object)
+        assert_ok(clReleaseMemObject(object));
     return status;
 }
 
@@ -119,11 +122,14 @@ static void a_wrong_creation_is_refused(void **state)
         {CL_MEM_READ_WRITE, &(cl_image_format){CL_RGBA, CL_UNSIGNED_INT8}, NULL},
         {CL_MEM_READ_WRITE, &(cl_image_format){CL_RGBA, 0}, host},
     };
-    tally_mark();
-    for (size_t i = 0; i < COUNT_OF(wrong); i++)
+    for (size_t i = 0; i < COUNT_OF(wrong); i++) {
+        tally_mark();
+        cl_int drivers_code = code_of_creation(wrong[i].flags, wrong[i].format, KIB, wrong[i].host);
         assert_status(code_of_creation(wrong[i].flags, wrong[i].format, MIB, wrong[i].host),
-                      code_of_creation(wrong[i].flags, wrong[i].format, KIB, wrong[i].host));
-    assert_no_copies();
+                      drivers_code);
+        if (drivers_code != CL_SUCCESS) /* NVIDIA lets some of these pass */
+            assert_no_copies();
+    }
     free(host);
 }
 
