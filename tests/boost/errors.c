@@ -82,11 +82,11 @@ static void check_mistake(mistake make, parcel_kind kind, parcel_direction direc
 static void a_wrong_copy_is_refused(void **make)
 {
     rig_skip_if_api_is_checked();
-    if (!other)
-        other = rig_new_context(); /* kept for all cases: a GPU takes long to make one */
+    other = rig_new_context(); /* one for all the calls: a GPU takes long to make one */
     for (parcel_kind kind = BUFFER; kind <= IMAGE_2D; kind++)
         for (parcel_direction direction = UPLOAD; direction <= DOWNLOAD; direction++)
             check_mistake(*(mistake *)*make, kind, direction);
+    assert_ok(clReleaseContext(other));
 }
 
 static cl_int code_of_creation(cl_mem_flags flags, const cl_image_format *format, size_t bytes,
