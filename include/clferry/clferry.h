@@ -21,6 +21,7 @@
 #include <clferry/engine.h>
 #include <clferry/ferry.h>
 #include <clferry/memory.h>
+#include <clferry/pipeline.h>
 #include <clferry/wait.h>
 
 #endif
