@@ -8,10 +8,12 @@
 const clfi_opencl clfi_linked_opencl = {
     LINKED(clCreateBuffer),
     LINKED(clCreateCommandQueue),
+    LINKED(clCreateImage),
     LINKED(clEnqueueFillBuffer),
     LINKED(clEnqueueMapBuffer),
     LINKED(clEnqueueMapImage),
     LINKED(clEnqueueMarkerWithWaitList),
+    LINKED(clEnqueueNDRangeKernel),
     LINKED(clEnqueueReadBuffer),
     LINKED(clEnqueueReadBufferRect),
     LINKED(clEnqueueReadImage),
@@ -25,6 +27,7 @@ const clfi_opencl clfi_linked_opencl = {
     LINKED(clGetContextInfo),
     LINKED(clGetDeviceInfo),
     LINKED(clGetEventInfo),
+    LINKED(clGetEventProfilingInfo),
     LINKED(clGetImageInfo),
     LINKED(clGetMemObjectInfo),
     LINKED(clGetPlatformInfo),
@@ -34,6 +37,7 @@ const clfi_opencl clfi_linked_opencl = {
     LINKED(clReleaseMemObject),
     LINKED(clRetainContext),
     LINKED(clRetainEvent),
+    LINKED(clSetKernelArg),
     LINKED(clSetMemObjectDestructorCallback),
     LINKED(clWaitForEvents),
 };

@@ -15,7 +15,8 @@
 
 typedef struct clf_pipeline clf_pipeline;
 
-/* A slot, and the job in it. It is yours from acquire to submit, and during your callbacks. */
+/* A slot, and the job in it. It is yours to describe from acquire to submit, and yours to look at
+ * during your callbacks. */
 typedef struct clf_job clf_job;
 
 /* The status of a job that was cancelled before its kernels were enqueued. */
@@ -41,9 +42,11 @@ typedef struct clf_port {
  * arguments on a shared cl_kernel. Anything but CL_SUCCESS fails the job with that status. */
 typedef cl_int clf_enqueue_function(clf_job *job, cl_command_queue queue, void *user_data);
 
-/* Reports a job's end. Its outputs are valid only if the status is CL_SUCCESS. Calls never overlap,
- * and the slot is reused once one returns. Neither callback runs on a driver's thread, and neither
- * may drain or destroy the pipeline, or wait to acquire from it. */
+/* Reports a job's end. Its outputs are valid only if the status is CL_SUCCESS; otherwise
+ * clf_last_error() names the stage. The slot is reused once the call returns.
+ *
+ * Both callbacks run on the pipeline's own thread, which starts nothing else meanwhile. Neither may
+ * drain or destroy the pipeline, or wait to acquire from it. */
 typedef void clf_done_function(clf_job *job, cl_int status, void *user_data);
 
 typedef uint32_t clf_queue_layout;
@@ -61,7 +64,7 @@ enum {
 typedef struct clf_pipeline_params {
     uint32_t size;
     uint32_t flags;
-    uint32_t depth; /* slots; the default suits the ports' sizes */
+    uint32_t depth; /* slots; the default suits the ports' sizes and the memory that there is */
     clf_queue_layout layout;
     uint32_t input_count, output_count;
     const clf_port *inputs, *outputs;
@@ -75,7 +78,8 @@ typedef struct clf_pipeline_params {
 /* clang-format on */
 
 /* Makes every slot's device objects and pinned memory now; running jobs allocates nothing. Where
- * memory cannot be pinned, ordinary memory is used, and the counters show it. */
+ * memory cannot be pinned, ordinary memory is used, and the counters show it. The pipeline stays
+ * usable after clf_destroy() of its ferry. */
 CLF_API cl_int clf_pipeline_create(clf_ferry *ferry, const clf_pipeline_params *params,
                                    clf_pipeline **out);
 
@@ -87,7 +91,8 @@ CLF_API void clf_pipeline_destroy(clf_pipeline *pipeline);
 CLF_API cl_int clf_pipeline_acquire(clf_pipeline *pipeline, uint64_t timeout_ns, clf_job **out);
 
 /* Waits until the jobs that were submitted before this call have completed, or CLF_TIMEOUT. Then
- * returns the status of the first job that has failed since the last drain, if any did. */
+ * returns the status of the first job that has failed since the last drain, if any did; or else
+ * CLF_CANCELLED, if one was cancelled. */
 CLF_API cl_int clf_pipeline_drain(clf_pipeline *pipeline, uint64_t timeout_ns);
 
 /* Completes with CLF_CANCELLED every accepted job whose kernels are not yet enqueued; the others
@@ -96,9 +101,9 @@ CLF_API void clf_pipeline_cancel(clf_pipeline *pipeline);
 
 /* ---- Describing a job ----
  *
- * A port that is not set is not copied, which gives upload-only and download-only jobs. `memory` is
- * any host memory, and must stay valid, and an input unchanged, until the job has completed. NULL
- * means the slot's own pinned memory, which saves a copy on the host. */
+ * A port that is not set, or is empty, is not copied, which gives upload-only and download-only
+ * jobs. `memory` is any host memory, and must stay valid, and an input unchanged, until the job has
+ * completed. NULL means the slot's own pinned memory, which saves a copy on the host. */
 
 CLF_API cl_int clf_job_set_input(clf_job *job, uint32_t port, const void *memory, size_t bytes);
 CLF_API cl_int clf_job_set_output(clf_job *job, uint32_t port, void *memory, size_t bytes);
@@ -120,9 +125,8 @@ CLF_API void clf_job_discard(clf_job *job);
 typedef struct clf_port_view {
     uint32_t size;
     uint32_t reserved;
-    cl_mem object; /* the slot's buffer or image, for your kernels */
-    void
-        *slot_memory; /* its pinned memory: fill an input before submit, read an output in `done` */
+    cl_mem object;     /* the slot's buffer or image, for your kernels */
+    void *slot_memory; /* pinned: fill an input before submit, read an output in `done` */
     uint64_t bytes, width, height; /* as set for this job; 0 if it was not */
 } clf_port_view;
 
@@ -133,14 +137,14 @@ typedef struct clf_port_view {
 CLF_API cl_int clf_job_get_input(const clf_job *job, uint32_t port, clf_port_view *view);
 CLF_API cl_int clf_job_get_output(const clf_job *job, uint32_t port, clf_port_view *view);
 CLF_API void *clf_job_tag(const clf_job *job);
-/* Its place in the order of submission, from 0. */
+/* Its place in the order of submission, from 0; for use in the callbacks. */
 CLF_API uint64_t clf_job_index(const clf_job *job);
 
 /* ---- Counters ---- */
 
 typedef uint32_t clf_stage;
 enum {
-    CLF_STAGE_SUBMIT = 0, /* as the bottleneck: the pipeline mostly waits for you to submit */
+    CLF_STAGE_SUBMIT = 0, /* busy while at least half of the slots wait for you to submit */
     CLF_STAGE_GATHER = 1, /* your memory to the slot's */
     CLF_STAGE_UPLOAD = 2,
     CLF_STAGE_KERNELS = 3,
@@ -183,7 +187,7 @@ typedef struct clf_array {
 typedef struct clf_map_params {
     uint32_t size;
     uint32_t depth;
-    uint64_t chunk_bytes; /* of the widest array, in one job */
+    uint64_t chunk_bytes; /* of the widest array, in one job; by default 4 MiB, or what fits */
 } clf_map_params;
 
 /* clang-format off */
@@ -193,8 +197,8 @@ typedef struct clf_map_params {
 
 /* Runs a kernel once for each of `items` items of host arrays, which may be larger than the
  * device's memory, a chunk at a time. get_global_id(0) counts from the start of the chunk. Set the
- * kernel's other arguments beforehand. `params` may be NULL. It returns when all outputs are there.
- */
+ * kernel's other arguments beforehand. `params` may be NULL. It returns when all outputs are there,
+ * or after the first failure, and the arrays' arguments must then be set anew before other use. */
 CLF_API cl_int clf_map_kernel(clf_ferry *ferry, cl_kernel kernel, size_t items,
                               uint32_t array_count, const clf_array *arrays,
                               const clf_map_params *params);

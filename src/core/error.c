@@ -1,6 +1,7 @@
 #include "core/error.h"
 
 #include <CL/cl_ext.h>
+#include <clferry/pipeline.h>
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -111,6 +112,7 @@ static const struct {
     NAMED(CL_MAX_SIZE_RESTRICTION_EXCEEDED),
     NAMED(CL_PLATFORM_NOT_FOUND_KHR),
     NAMED(CLF_TIMEOUT),
+    NAMED(CLF_CANCELLED),
 };
 
 const char *clf_error_name(cl_int code)

@@ -1,0 +1,246 @@
+/* The pipeline's thread. It polls every job in flight, oldest first, and runs the callbacks.
+ *
+ * A stage is enqueued only once the one before it has been seen to succeed. So no command waits on
+ * an event, and none can run after its dependency has failed, as some drivers would let it. Other
+ * jobs keep the device busy meanwhile. */
+#include "pipeline/pipeline.h"
+
+/* What the older jobs of this pass leave for a younger one to do. */
+typedef struct {
+    bool open_parts[CLFI_DIRECTIONS]; /* sharing the link would only make both jobs late */
+    bool launch;
+    bool report;
+} turn;
+
+static clfi_lane *current_lane(const clf_job *job)
+{
+    return job->lanes[job->outcome.stage - CLF_STAGE_UPLOAD];
+}
+
+static void end_job(clf_job *job, cl_int status)
+{
+    job->outcome.status = status;
+    job->ended = true;
+}
+
+static void meter_since(clf_pipeline *pipeline, clf_stage stage, uint64_t start_ns, uint64_t now_ns)
+{
+    clfi_meter_add(&pipeline->conductor.meter, stage, CLFI_HOST_CLOCK, start_ns, now_ns);
+}
+
+/* ---- Stages ---- */
+
+static void begin_flow(clf_job *job, clfi_direction direction)
+{
+    clf_pipeline *pipeline = job->pipeline;
+    job->outcome.stage = direction == CLFI_UPLOAD ? CLF_STAGE_UPLOAD : CLF_STAGE_DOWNLOAD;
+    clfi_flow_plan plan = {.direction = direction,
+                           .berths = job->berths[direction],
+                           .berth_count = pipeline->blueprint.port_counts[direction],
+                           .lane = current_lane(job),
+                           .demand = pipeline->demand,
+                           .alone = pipeline->conductor.job_count == 1};
+    clfi_flow_begin(&job->flow, &plan);
+}
+
+static cl_int mark(const clfi_lane *lane, cl_event *marker)
+{
+    cl_event event = NULL;
+    cl_int status = lane->cl->clEnqueueMarkerWithWaitList(lane->queue, 0, NULL, &event);
+    *marker = status == CL_SUCCESS ? event : NULL;
+    return status;
+}
+
+static void note_status(clf_job *job, cl_int status)
+{
+    if (job->outcome.status == CL_SUCCESS)
+        job->outcome.status = status;
+}
+
+/* Even a callback that fails may have enqueued something, so the slot waits for the marker. */
+static void launch(clf_job *job)
+{
+    const clfi_blueprint *blueprint = &job->pipeline->blueprint;
+    job->outcome.stage = CLF_STAGE_KERNELS;
+    clfi_lane *lane = current_lane(job);
+    clfi_command *kernels = &job->kernels;
+    *kernels = (clfi_command){.stage = CLF_STAGE_KERNELS, .begun_ns = clfi_now_ns()};
+    cl_int status = lane->profiled ? mark(lane, &kernels->opening) : CL_SUCCESS;
+    if (status != CL_SUCCESS) {
+        end_job(job, status);
+        return;
+    }
+    note_status(job, blueprint->enqueue(job, lane->queue, blueprint->user_data));
+    meter_since(job->pipeline, CLF_STAGE_CALLBACKS, kernels->begun_ns, clfi_now_ns());
+
+    status = mark(lane, &kernels->event);
+    if (status == CL_SUCCESS) {
+        note_status(job, clfi_lane_issue(lane, kernels));
+        return;
+    }
+    lane->cl->clFinish(lane->queue);
+    if (kernels->opening)
+        lane->cl->clReleaseEvent(kernels->opening);
+    note_status(job, status);
+    job->ended = true;
+}
+
+static void heed_cancel(clf_job *job)
+{
+    if (job->outcome.index < job->pipeline->desk.cancelled_below)
+        clfi_flow_stop(&job->flow, CLF_CANCELLED);
+}
+
+static bool step_upload(clf_job *job, const turn *may)
+{
+    clfi_flow *flow = &job->flow;
+    heed_cancel(job);
+    bool progressed = clfi_flow_step(flow, may->open_parts[CLFI_UPLOAD]);
+    if (!clfi_flow_has_ended(flow) || (flow->status == CL_SUCCESS && !may->launch))
+        return progressed;
+    job->pipeline->conductor.moved_bytes[CLFI_UPLOAD] += flow->moved_bytes;
+    heed_cancel(job);
+    if (flow->status != CL_SUCCESS)
+        end_job(job, flow->status);
+    else if (job->pipeline->blueprint.enqueue)
+        launch(job);
+    else
+        begin_flow(job, CLFI_DOWNLOAD);
+    return true;
+}
+
+static bool step_kernels(clf_job *job)
+{
+    cl_int outcome;
+    if (!clfi_lane_poll(current_lane(job), &job->kernels, &outcome))
+        return false;
+    note_status(job, outcome);
+    if (job->outcome.status == CL_SUCCESS)
+        begin_flow(job, CLFI_DOWNLOAD);
+    else
+        job->ended = true;
+    return true;
+}
+
+static bool step_download(clf_job *job, const turn *may)
+{
+    clfi_flow *flow = &job->flow;
+    bool progressed = clfi_flow_step(flow, may->open_parts[CLFI_DOWNLOAD]);
+    if (!clfi_flow_has_ended(flow))
+        return progressed;
+    job->pipeline->conductor.moved_bytes[CLFI_DOWNLOAD] += flow->moved_bytes;
+    end_job(job, flow->status);
+    return true;
+}
+
+static bool is_in(const clf_job *job, clf_stage stage)
+{
+    return !job->ended && job->outcome.stage == stage;
+}
+
+static bool step_job(clf_job *job, turn *may)
+{
+    bool progressed = false;
+    if (is_in(job, CLF_STAGE_UPLOAD))
+        progressed |= step_upload(job, may);
+    if (is_in(job, CLF_STAGE_KERNELS))
+        progressed |= step_kernels(job);
+    if (is_in(job, CLF_STAGE_DOWNLOAD))
+        progressed |= step_download(job, may);
+
+    if (clfi_flow_has_parts_to_open(&job->flow))
+        may->open_parts[job->flow.plan.direction] = false;
+    if (is_in(job, CLF_STAGE_UPLOAD))
+        may->launch = false;
+    if (!job->ended && !(job->pipeline->blueprint.flags & CLF_PIPELINE_UNORDERED))
+        may->report = false;
+    return progressed;
+}
+
+/* ---- Jobs coming and going ---- */
+
+/* A pipeline that is at least half empty is waiting for its submitters. */
+static void set_job_count(clf_pipeline *pipeline, unsigned count, uint64_t now_ns)
+{
+    clfi_conductor *conductor = &pipeline->conductor;
+    if (conductor->admitted > 0 && conductor->job_count <= pipeline->depth / 2)
+        meter_since(pipeline, CLF_STAGE_SUBMIT, conductor->job_count_since_ns, now_ns);
+    conductor->job_count = count;
+    conductor->job_count_since_ns = now_ns;
+}
+
+static bool admit(clf_pipeline *pipeline)
+{
+    clfi_conductor *conductor = &pipeline->conductor;
+    unsigned arrivals = (unsigned)(pipeline->desk.submitted - conductor->admitted);
+    if (arrivals == 0)
+        return false;
+    set_job_count(pipeline, conductor->job_count + arrivals, clfi_now_ns());
+    while (arrivals-- > 0) {
+        clf_job *job = pipeline->desk.inbox[conductor->admitted++ % CLF_MAX_DEPTH];
+        TAILQ_INSERT_TAIL(&conductor->jobs, job, link);
+        job->ended = false;
+        begin_flow(job, CLFI_UPLOAD);
+    }
+    return true;
+}
+
+static void report(clf_job *job)
+{
+    clf_pipeline *pipeline = job->pipeline;
+    clfi_conductor *conductor = &pipeline->conductor;
+    uint64_t now_ns = clfi_now_ns();
+    if (pipeline->blueprint.done) {
+        if (job->outcome.status != CL_SUCCESS)
+            clfi_outcome_explain(&job->outcome);
+        uint64_t start_ns = now_ns;
+        pipeline->blueprint.done(job, job->outcome.status, pipeline->blueprint.user_data);
+        now_ns = clfi_now_ns();
+        meter_since(pipeline, CLF_STAGE_CALLBACKS, start_ns, now_ns);
+    }
+    TAILQ_REMOVE(&conductor->jobs, job, link);
+    set_job_count(pipeline, conductor->job_count - 1, now_ns);
+    const clf_job *oldest = TAILQ_FIRST(&conductor->jobs);
+    clfi_desk_complete(job, oldest ? oldest->outcome.index : conductor->admitted, now_ns);
+}
+
+static bool make_pass(clf_pipeline *pipeline)
+{
+    bool progressed = admit(pipeline);
+    turn may = {{true, true}, true, true};
+    clf_job *next;
+    for (clf_job *job = TAILQ_FIRST(&pipeline->conductor.jobs); job; job = next) {
+        next = TAILQ_NEXT(job, link);
+        progressed |= step_job(job, &may);
+        if (job->ended && may.report) {
+            report(job);
+            progressed = true;
+        }
+    }
+    return progressed;
+}
+
+static void run_until_empty(clf_pipeline *pipeline)
+{
+    uint64_t idle_since_ns = 0;
+    do {
+        if (make_pass(pipeline)) {
+            idle_since_ns = 0;
+            continue;
+        }
+        uint64_t now_ns = clfi_now_ns();
+        if (idle_since_ns == 0)
+            idle_since_ns = now_ns;
+        if (clfi_workers_help_or_pause(pipeline->demand.wait_mode, now_ns - idle_since_ns))
+            idle_since_ns = 0;
+    } while (pipeline->conductor.job_count > 0);
+}
+
+void *clfi_conduct(void *argument)
+{
+    clf_pipeline *pipeline = argument;
+    TAILQ_INIT(&pipeline->conductor.jobs);
+    while (clfi_desk_await_job(pipeline))
+        run_until_empty(pipeline);
+    return NULL;
+}

@@ -1,0 +1,276 @@
+/* Where slots change hands between submitters and the conductor, and where either waits for the
+ * other. A wait spins first, because waking a thread takes longer than a small job does. */
+#include <inttypes.h>
+#include <string.h>
+#include <time.h>
+
+#include "core/error.h"
+#include "core/sized.h"
+#include "core/wait.h"
+#include "pipeline/pipeline.h"
+
+#define SUBMITTER_SPIN (100 * MICROSECOND)
+#define CONDUCTOR_SPIN (200 * MICROSECOND)
+
+/* ---- Waiting ---- */
+
+typedef struct {
+    bool (*is_over)(const clfi_desk *desk, uint64_t index);
+    uint64_t index;
+    pthread_cond_t *signal;
+    uint64_t spin_ns, timeout_ns;
+} wait_plan;
+
+static bool a_slot_is_free(const clfi_desk *desk, uint64_t unused)
+{
+    (void)unused;
+    return desk->free_count > 0;
+}
+
+static bool completed_up_to(const clfi_desk *desk, uint64_t index)
+{
+    return desk->completed_below >= index;
+}
+
+static bool has_arrived_or_never_will(const clfi_desk *desk, uint64_t index)
+{
+    return desk->submitted > index || desk->closing;
+}
+
+static void sleep_on(pthread_cond_t *signal, pthread_mutex_t *lock, uint64_t longest_ns)
+{
+    /* The caller asks again, so a long timeout need not fit in a timespec. */
+    uint64_t until_ns = clfi_now_ns() + min_size(longest_ns, 3600 * SECOND);
+    struct timespec until = {(time_t)(until_ns / SECOND), (long)(until_ns % SECOND)};
+    pthread_cond_timedwait(signal, lock, &until);
+}
+
+/* Returns with the lock held, and says whether the wait is over or the time ran out. */
+static bool wait_and_lock(clf_pipeline *pipeline, wait_plan plan)
+{
+    clfi_desk *desk = &pipeline->desk;
+    uint64_t start_ns = clfi_now_ns();
+    uint64_t spin_ns =
+        pipeline->demand.wait_mode == CLF_WAIT_SLEEP ? 0 : min_size(plan.spin_ns, plan.timeout_ns);
+    for (uint64_t waited_ns = 0; waited_ns < spin_ns && !plan.is_over(desk, plan.index);
+         waited_ns = clfi_now_ns() - start_ns)
+        clfi_wait_pause(CLF_WAIT_SPIN, waited_ns);
+
+    pthread_mutex_lock(&desk->lock);
+    while (!plan.is_over(desk, plan.index)) {
+        uint64_t waited_ns = clfi_now_ns() - start_ns;
+        if (waited_ns >= plan.timeout_ns)
+            return false;
+        sleep_on(plan.signal, &desk->lock, plan.timeout_ns - waited_ns);
+    }
+    return true;
+}
+
+static cl_int check_caller(const clf_pipeline *pipeline, bool would_wait)
+{
+    if (!pipeline || clfi_ferry_is_inherited(pipeline->ferry))
+        return CLFI_FAIL(CL_INVALID_VALUE, "the pipeline is NULL, or was made before a fork");
+    if (would_wait && pthread_equal(pthread_self(), pipeline->thread))
+        return CLFI_FAIL(CL_INVALID_OPERATION, "a callback cannot wait for its own pipeline");
+    return CL_SUCCESS;
+}
+
+/* ---- The desk's life ---- */
+
+static void shelve(clfi_desk *desk, clf_job *job)
+{
+    job->state = CLFI_JOB_FREE;
+    TAILQ_INSERT_TAIL(&desk->free, job, link);
+    desk->free_count++;
+}
+
+void clfi_desk_init(clf_pipeline *pipeline)
+{
+    clfi_desk *desk = &pipeline->desk;
+    pthread_condattr_t monotonic;
+    pthread_condattr_init(&monotonic);
+    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
+    pthread_cond_init(&desk->slot_freed, &monotonic);
+    pthread_cond_init(&desk->job_completed, &monotonic);
+    pthread_cond_init(&desk->job_submitted, &monotonic);
+    pthread_condattr_destroy(&monotonic);
+    pthread_mutex_init(&desk->lock, NULL);
+    TAILQ_INIT(&desk->free);
+    for (unsigned i = 0; i < pipeline->depth; i++)
+        shelve(desk, pipeline->slots[i]);
+}
+
+void clfi_desk_close(clfi_desk *desk)
+{
+    pthread_mutex_lock(&desk->lock);
+    desk->closing = true;
+    pthread_mutex_unlock(&desk->lock);
+    pthread_cond_signal(&desk->job_submitted);
+}
+
+void clfi_desk_finish(clfi_desk *desk)
+{
+    pthread_cond_destroy(&desk->slot_freed);
+    pthread_cond_destroy(&desk->job_completed);
+    pthread_cond_destroy(&desk->job_submitted);
+    pthread_mutex_destroy(&desk->lock);
+}
+
+/* ---- The submitters' side ---- */
+
+cl_int clf_pipeline_acquire(clf_pipeline *pipeline, uint64_t timeout_ns, clf_job **out)
+{
+    if (!out)
+        return CLFI_FAIL(CL_INVALID_VALUE, "the place for the job is NULL");
+    *out = NULL;
+    cl_int status = check_caller(pipeline, timeout_ns > 0);
+    if (status != CL_SUCCESS)
+        return status;
+    clfi_desk *desk = &pipeline->desk;
+    clf_job *job = NULL;
+    if (wait_and_lock(pipeline, (wait_plan){a_slot_is_free, 0, &desk->slot_freed, SUBMITTER_SPIN,
+                                            timeout_ns})) {
+        job = TAILQ_FIRST(&desk->free);
+        TAILQ_REMOVE(&desk->free, job, link);
+        desk->free_count--;
+    }
+    pthread_mutex_unlock(&desk->lock);
+    if (!job)
+        return CLFI_FAIL(CLF_TIMEOUT, "none of the pipeline's %u slots was free", pipeline->depth);
+
+    for (clfi_direction direction = 0; direction < CLFI_DIRECTIONS; direction++)
+        for (unsigned i = 0; i < pipeline->blueprint.port_counts[direction]; i++)
+            job->berths[direction][i].shape = (clfi_shape){0};
+    job->tag = NULL;
+    job->outcome = (clfi_outcome){0};
+    job->state = CLFI_JOB_HELD;
+    *out = job;
+    return CL_SUCCESS;
+}
+
+cl_int clf_job_submit(clf_job *job, void *tag)
+{
+    cl_int status = clfi_job_check_held(job);
+    if (status != CL_SUCCESS)
+        return status;
+    clfi_desk *desk = &job->pipeline->desk;
+    job->tag = tag;
+    job->state = CLFI_JOB_ACCEPTED;
+    pthread_mutex_lock(&desk->lock);
+    uint64_t index = desk->submitted;
+    if (index == 0)
+        desk->first_submit_ns = clfi_now_ns();
+    job->outcome.index = index;
+    desk->inbox[index % CLF_MAX_DEPTH] = job;
+    desk->submitted = index + 1;
+    /* Under the lock: once the job has completed, another thread may destroy the pipeline. */
+    pthread_cond_signal(&desk->job_submitted);
+    pthread_mutex_unlock(&desk->lock);
+    return CL_SUCCESS;
+}
+
+void clf_job_discard(clf_job *job)
+{
+    if (!job || clfi_job_check_held(job) != CL_SUCCESS)
+        return;
+    clfi_desk *desk = &job->pipeline->desk;
+    pthread_mutex_lock(&desk->lock);
+    shelve(desk, job);
+    pthread_cond_signal(&desk->slot_freed);
+    pthread_mutex_unlock(&desk->lock);
+}
+
+cl_int clfi_outcome_explain(const clfi_outcome *outcome)
+{
+    if (outcome->status == CLF_CANCELLED)
+        return CLFI_FAIL(outcome->status, "job %" PRIu64 " was cancelled", outcome->index);
+    return CLFI_FAIL(outcome->status, "job %" PRIu64 " failed in its %s", outcome->index,
+                     clf_stage_name(outcome->stage));
+}
+
+cl_int clf_pipeline_drain(clf_pipeline *pipeline, uint64_t timeout_ns)
+{
+    cl_int status = check_caller(pipeline, true);
+    if (status != CL_SUCCESS)
+        return status;
+    clfi_desk *desk = &pipeline->desk;
+    bool drained =
+        wait_and_lock(pipeline, (wait_plan){completed_up_to, desk->submitted, &desk->job_completed,
+                                            SUBMITTER_SPIN, timeout_ns});
+    clfi_outcome failure = desk->first_failure;
+    if (drained)
+        desk->first_failure.status = CL_SUCCESS;
+    pthread_mutex_unlock(&desk->lock);
+    if (!drained)
+        return CLFI_FAIL(CLF_TIMEOUT, "jobs had not completed after %g ms",
+                         (double)timeout_ns / 1e6);
+    return failure.status == CL_SUCCESS ? CL_SUCCESS : clfi_outcome_explain(&failure);
+}
+
+void clf_pipeline_cancel(clf_pipeline *pipeline)
+{
+    if (!pipeline || clfi_ferry_is_inherited(pipeline->ferry))
+        return;
+    clfi_desk *desk = &pipeline->desk;
+    pthread_mutex_lock(&desk->lock);
+    desk->cancelled_below = desk->submitted;
+    pthread_mutex_unlock(&desk->lock);
+}
+
+cl_int clf_pipeline_get_counters(clf_pipeline *pipeline, clf_pipeline_counters *counters)
+{
+    cl_int status = check_caller(pipeline, false);
+    if (status != CL_SUCCESS)
+        return status;
+    pthread_mutex_lock(&pipeline->desk.lock);
+    clf_pipeline_counters now = pipeline->desk.counters;
+    now.submitted = pipeline->desk.submitted;
+    pthread_mutex_unlock(&pipeline->desk.lock);
+    now.depth = pipeline->depth;
+    now.unpinned_ports = pipeline->unpinned_ports;
+    now.bottleneck = clfi_bottleneck(now.busy_ns, now.elapsed_ns);
+    return clfi_sized_write("clf_pipeline_counters", &now, sizeof now, counters);
+}
+
+/* ---- The conductor's side ---- */
+
+bool clfi_desk_await_job(clf_pipeline *pipeline)
+{
+    clfi_desk *desk = &pipeline->desk;
+    uint64_t next = pipeline->conductor.admitted;
+    wait_and_lock(pipeline, (wait_plan){has_arrived_or_never_will, next, &desk->job_submitted,
+                                        CONDUCTOR_SPIN, CLF_WAIT_FOREVER});
+    pthread_mutex_unlock(&desk->lock);
+    return desk->submitted > next;
+}
+
+static void count_outcome(clfi_desk *desk, const clfi_outcome *outcome)
+{
+    if (outcome->status == CL_SUCCESS) {
+        desk->counters.succeeded++;
+        return;
+    }
+    bool cancelled = outcome->status == CLF_CANCELLED;
+    ++*(cancelled ? &desk->counters.cancelled : &desk->counters.failed);
+    /* A cancellation must not hide a failure. */
+    cl_int noted = desk->first_failure.status;
+    if (noted == CL_SUCCESS || (noted == CLF_CANCELLED && !cancelled))
+        desk->first_failure = *outcome;
+}
+
+void clfi_desk_complete(clf_job *job, uint64_t completed_below, uint64_t now_ns)
+{
+    clfi_desk *desk = &job->pipeline->desk;
+    const clfi_conductor *conductor = &job->pipeline->conductor;
+    pthread_mutex_lock(&desk->lock);
+    count_outcome(desk, &job->outcome);
+    desk->counters.uploaded_bytes = conductor->moved_bytes[CLFI_UPLOAD];
+    desk->counters.downloaded_bytes = conductor->moved_bytes[CLFI_DOWNLOAD];
+    desk->counters.elapsed_ns = now_ns - desk->first_submit_ns;
+    memcpy(desk->counters.busy_ns, conductor->meter.busy_ns, sizeof desk->counters.busy_ns);
+    desk->completed_below = completed_below;
+    shelve(desk, job);
+    pthread_mutex_unlock(&desk->lock);
+    pthread_cond_signal(&desk->slot_freed);
+    pthread_cond_broadcast(&desk->job_completed);
+}

@@ -1,0 +1,66 @@
+/* The inputs of one job on their way to the device, or its outputs on their way back. */
+#ifndef CLFERRY_PIPELINE_FLOW_H
+#define CLFERRY_PIPELINE_FLOW_H
+
+#include "copy/shape.h"
+#include "copy/workers.h"
+#include "pipeline/lane.h"
+
+enum { CLFI_PARTS_IN_FLIGHT = 16 };
+
+/* One port of one slot. */
+typedef struct {
+    cl_mem object;
+    char *slot_memory;
+    clfi_shape shape; /* of this job's copy; it has no bytes if the port is not set */
+    bool staged;      /* through slot_memory, rather than straight by DMA */
+} clfi_berth;
+
+typedef struct {
+    clfi_batch batch;
+    clfi_command dma;
+    uint64_t batch_begun_ns; /* 0 unless the workers have it */
+    const clfi_berth *berth;
+    clfi_box box;
+    size_t offset;
+} clfi_part;
+
+typedef struct {
+    clfi_direction direction;
+    const clfi_berth *berths;
+    unsigned berth_count;
+    clfi_lane *lane;
+    clfi_demand demand;
+    bool alone; /* no other job is there to keep the link busy */
+} clfi_flow_plan;
+
+typedef struct {
+    clfi_part parts[CLFI_PARTS_IN_FLIGHT];
+    clfi_flow_plan plan;
+    size_t opened, advanced, retired; /* parts that began stage one, began stage two, ended */
+    unsigned next_berth;
+    size_t next_offset;
+    uint64_t moved_bytes;
+    cl_int status;
+} clfi_flow;
+
+void clfi_flow_begin(clfi_flow *flow, const clfi_flow_plan *plan);
+
+/* Does what can be done without waiting, and says whether that was anything. */
+bool clfi_flow_step(clfi_flow *flow, bool may_open_parts);
+
+/* Starts nothing more. What is under way must still be stepped to its end. */
+void clfi_flow_stop(clfi_flow *flow, cl_int status);
+
+static inline bool clfi_flow_has_parts_to_open(const clfi_flow *flow)
+{
+    return flow->status == CL_SUCCESS && flow->next_berth < flow->plan.berth_count;
+}
+
+/* Then neither a worker nor the device touches the job's memory. */
+static inline bool clfi_flow_has_ended(const clfi_flow *flow)
+{
+    return !clfi_flow_has_parts_to_open(flow) && flow->retired == flow->opened;
+}
+
+#endif

@@ -1,0 +1,146 @@
+/* What the parts of a pipeline share. Submitters and the pipeline's one thread, the conductor, meet
+ * only at the desk. */
+#ifndef CLFERRY_PIPELINE_PIPELINE_H
+#define CLFERRY_PIPELINE_PIPELINE_H
+
+#include <clferry/memory.h>
+#include <clferry/pipeline.h>
+#include <sys/queue.h>
+
+#include "pipeline/flow.h"
+
+enum { CLFI_DEVICE_STAGES = CLF_STAGE_DOWNLOAD - CLF_STAGE_UPLOAD + 1 };
+
+typedef enum {
+    CLFI_JOB_FREE,
+    CLFI_JOB_HELD, /* by a submitter */
+    CLFI_JOB_ACCEPTED
+} clfi_job_state;
+
+typedef struct {
+    cl_int status;
+    clf_stage stage; /* where it failed */
+    uint64_t index;
+} clfi_outcome;
+
+struct clf_job {
+    clfi_flow flow;
+    clf_pipeline *pipeline;
+    clfi_lane *lanes[CLFI_DEVICE_STAGES];
+    clfi_berth berths[CLFI_DIRECTIONS][CLF_MAX_PORTS];
+    _Atomic clfi_job_state state;
+    void *tag;
+    TAILQ_ENTRY(clf_job) link; /* among the free slots, or the conductor's jobs */
+
+    clfi_outcome outcome; /* its stage is where the job is, until the job has ended */
+    bool ended;
+    clfi_command kernels;
+};
+
+TAILQ_HEAD(clfi_job_list, clf_job);
+
+typedef struct {
+    size_t bytes;
+    size_t width, height, pixel_bytes; /* 0 for a buffer */
+    cl_image_format format;
+} clfi_port;
+
+/* clf_pipeline_params, checked. */
+typedef struct {
+    uint32_t flags, depth;
+    clf_queue_layout layout;
+    unsigned port_counts[CLFI_DIRECTIONS];
+    clfi_port ports[CLFI_DIRECTIONS][CLF_MAX_PORTS];
+    clf_enqueue_function *enqueue;
+    clf_done_function *done;
+    void *user_data;
+
+    unsigned in_place_ports; /* this many of the first outputs use their input's buffer */
+    unsigned useful_depth;   /* the default depth is no more than this */
+} clfi_blueprint;
+
+/* Written under the lock. The atomic fields may be read without it. */
+typedef struct {
+    pthread_mutex_t lock;
+    pthread_cond_t slot_freed, job_completed, job_submitted;
+    struct clfi_job_list free; /* oldest first, so that jobs travel round all the pinned memory */
+    atomic_uint free_count;
+    clf_job *inbox[CLF_MAX_DEPTH]; /* by index */
+    _Atomic uint64_t submitted;
+    _Atomic uint64_t cancelled_below, completed_below; /* indices */
+    uint64_t first_submit_ns;
+    clfi_outcome first_failure; /* since the last drain */
+    clf_pipeline_counters counters;
+    atomic_bool closing;
+} clfi_desk;
+
+/* The conductor's own. */
+typedef struct {
+    struct clfi_job_list jobs; /* in the order of submission */
+    unsigned job_count;
+    uint64_t admitted;
+    uint64_t job_count_since_ns;
+    uint64_t moved_bytes[CLFI_DIRECTIONS];
+    clfi_meter meter;
+} clfi_conductor;
+
+struct clf_pipeline {
+    clf_ferry *ferry;
+    clfi_blueprint blueprint;
+    clfi_demand demand;
+    pthread_t thread;
+
+    clf_pool *pool;
+    clf_cache *cache;
+    unsigned depth, unpinned_ports;
+    clf_job *slots[CLF_MAX_DEPTH];
+
+    clfi_desk desk;
+    clfi_lane lanes[CLF_MAX_DEPTH];
+    clfi_conductor conductor;
+};
+
+/* ---- blueprint.c ---- */
+
+cl_int clfi_blueprint_read(const clf_pipeline_params *params, clfi_blueprint *blueprint);
+
+/* Copies one element of a caller's array of sized structs, whose first element gives the stride. */
+cl_int clfi_read_element(const char *type, const void *array, size_t index, void *ours,
+                         size_t our_size);
+
+/* ---- pipeline.c ---- */
+
+cl_int clfi_pipeline_create(clf_ferry *ferry, const clfi_blueprint *blueprint, clf_pipeline **out);
+
+/* ---- slots.c ---- */
+
+/* Whatever it returns, clfi_slots_free() undoes it. */
+cl_int clfi_slots_make(clf_pipeline *pipeline);
+void clfi_slots_free(clf_pipeline *pipeline);
+
+/* ---- desk.c ---- */
+
+void clfi_desk_init(clf_pipeline *pipeline);
+void clfi_desk_finish(clfi_desk *desk);
+/* Tells the conductor to end once it has nothing left to do. */
+void clfi_desk_close(clfi_desk *desk);
+
+/* For the conductor: waits until there is a job to admit. False if there never will be. */
+bool clfi_desk_await_job(clf_pipeline *pipeline);
+/* For the conductor: counts a job that has been reported, and frees its slot. */
+void clfi_desk_complete(clf_job *job, uint64_t completed_below, uint64_t now_ns);
+
+/* Sets this thread's last error to how a job failed, and returns its status. */
+cl_int clfi_outcome_explain(const clfi_outcome *outcome);
+
+/* ---- job.c ---- */
+
+/* Fails unless the job has been acquired and not yet handed over. */
+cl_int clfi_job_check_held(const clf_job *job);
+
+/* ---- conductor.c ---- */
+
+/* The thread's function; its argument is the pipeline. */
+void *clfi_conduct(void *argument);
+
+#endif

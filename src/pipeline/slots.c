@@ -1,0 +1,194 @@
+/* A pipeline's slots, with their queues, device objects and pinned memory; and how many to make. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "copy/calls.h"
+#include "core/budget.h"
+#include "core/error.h"
+#include "pipeline/pipeline.h"
+
+/* Downloads run at half speed if the pinned memory that they cycle through is smaller. */
+#define DOWNLOAD_CYCLE (32 * MIB)
+/* Slots beyond the usual four are taken only while all of them stay within this. */
+#define MODEST_FOOTPRINT (256 * MIB)
+enum { OVERLAPPING_DEPTH = 2, USUAL_DEPTH = 4, GENEROUS_DEPTH = 8, LARGEST_DEFAULT_DEPTH = 32 };
+
+static bool borrows_object(const clf_pipeline *pipeline, clfi_direction direction, unsigned port)
+{
+    return direction == CLFI_DOWNLOAD && port < pipeline->blueprint.in_place_ports;
+}
+
+/* Drivers allocate at first use. */
+static cl_int commit_image(clf_ferry *ferry, cl_mem image)
+{
+    static const cl_uint4 widest_pixel;
+    cl_command_queue queue;
+    cl_int status = clfi_ferry_queue(ferry, CLFI_SERVICE_QUEUE, &queue);
+    if (status != CL_SUCCESS)
+        return status;
+    const size_t origin[3] = {0, 0, 0};
+    const size_t region[3] = {1, 1, 1};
+    clfi_request request = clfi_image_request(CLFI_UPLOAD, queue, image, CL_TRUE, origin, region, 0,
+                                              0, &widest_pixel, 0, NULL, NULL);
+    status = clfi_request_enqueue(ferry->cl, &request);
+    /* A blocking write may return before it has landed. */
+    return status == CL_SUCCESS ? ferry->cl->clFinish(queue) : status;
+}
+
+/* Also learns the port's size, since only the driver knows a format's. */
+static cl_int make_image(clf_ferry *ferry, clfi_port *port, cl_mem *image)
+{
+    cl_image_desc description = {.image_type = CL_MEM_OBJECT_IMAGE2D,
+                                 .image_width = port->width,
+                                 .image_height = port->height};
+    cl_int status;
+    *image = ferry->cl->clCreateImage(ferry->context, CL_MEM_READ_WRITE, &port->format,
+                                      &description, NULL, &status);
+    if (status == CL_SUCCESS && port->pixel_bytes == 0)
+        status = ferry->cl->clGetImageInfo(*image, CL_IMAGE_ELEMENT_SIZE, sizeof port->pixel_bytes,
+                                           &port->pixel_bytes, NULL);
+    if (status == CL_SUCCESS)
+        status = commit_image(ferry, *image);
+    if (status != CL_SUCCESS)
+        return CLFI_FAIL(status, "the device could not make an image of %zu by %zu in that format",
+                         port->width, port->height);
+    port->bytes = port->width * port->height * port->pixel_bytes;
+    return CL_SUCCESS;
+}
+
+static cl_int make_berth(clf_job *job, clfi_direction direction, unsigned index)
+{
+    clf_pipeline *pipeline = job->pipeline;
+    clfi_port *port = &pipeline->blueprint.ports[direction][index];
+    clfi_berth *berth = &job->berths[direction][index];
+    cl_int status = CL_SUCCESS;
+    if (borrows_object(pipeline, direction, index))
+        berth->object = job->berths[CLFI_UPLOAD][index].object;
+    else if (port->width)
+        status = make_image(pipeline->ferry, port, &berth->object);
+    else
+        status = clf_cache_acquire(pipeline->cache, port->bytes, &berth->object);
+    void *memory = NULL;
+    if (status == CL_SUCCESS)
+        status = clf_pool_acquire(pipeline->pool, port->bytes, &memory);
+    berth->slot_memory = memory;
+    return status;
+}
+
+static void free_slot(clf_job *job)
+{
+    clf_pipeline *pipeline = job->pipeline;
+    for (clfi_direction direction = 0; direction < CLFI_DIRECTIONS; direction++) {
+        for (unsigned i = 0; i < pipeline->blueprint.port_counts[direction]; i++) {
+            const clfi_berth *berth = &job->berths[direction][i];
+            if (berth->slot_memory)
+                clf_pool_release(pipeline->pool, berth->slot_memory, 0, NULL);
+            if (!berth->object || borrows_object(pipeline, direction, i))
+                continue;
+            if (pipeline->blueprint.ports[direction][i].width)
+                pipeline->ferry->cl->clReleaseMemObject(berth->object);
+            else
+                clf_cache_release(pipeline->cache, berth->object, 0, NULL);
+        }
+    }
+    free(job);
+}
+
+static cl_int assign_lanes(clf_job *job, unsigned slot)
+{
+    clf_pipeline *pipeline = job->pipeline;
+    for (unsigned stage = 0; stage < CLFI_DEVICE_STAGES; stage++) {
+        const unsigned lane_for[] = {
+            [CLF_QUEUES_BY_STAGE] = stage, [CLF_QUEUES_BY_SLOT] = slot, [CLF_QUEUES_SINGLE] = 0};
+        clfi_lane *lane = &pipeline->lanes[lane_for[pipeline->blueprint.layout]];
+        job->lanes[stage] = lane;
+        if (lane->queue)
+            continue;
+        cl_int status = clfi_lane_open(lane, pipeline->ferry, &pipeline->conductor.meter,
+                                       pipeline->blueprint.flags & CLF_PIPELINE_PROFILE);
+        if (status != CL_SUCCESS)
+            return status;
+    }
+    return CL_SUCCESS;
+}
+
+static cl_int add_slot(clf_pipeline *pipeline)
+{
+    clf_job *job = aligned_alloc(_Alignof(clf_job), sizeof *job);
+    if (!job)
+        return CLFI_FAIL(CL_OUT_OF_HOST_MEMORY, "there is no memory for a pipeline's slot");
+    memset(job, 0, sizeof *job);
+    job->pipeline = pipeline;
+    cl_int status = assign_lanes(job, pipeline->depth);
+    unsigned unpinned = 0;
+    for (clfi_direction direction = 0; direction < CLFI_DIRECTIONS; direction++) {
+        unsigned count = pipeline->blueprint.port_counts[direction];
+        for (unsigned i = 0; status == CL_SUCCESS && i < count; i++) {
+            status = make_berth(job, direction, i);
+            unpinned += !clf_is_pinned(pipeline->ferry, job->berths[direction][i].slot_memory, 1);
+        }
+    }
+    if (status != CL_SUCCESS) {
+        free_slot(job);
+        return status;
+    }
+    pipeline->unpinned_ports += unpinned;
+    pipeline->slots[pipeline->depth++] = job;
+    return CL_SUCCESS;
+}
+
+static size_t bytes_a_slot(const clfi_blueprint *blueprint, clfi_direction direction)
+{
+    size_t bytes = 0;
+    for (unsigned i = 0; i < blueprint->port_counts[direction]; i++)
+        bytes += blueprint->ports[direction][i].bytes;
+    return bytes;
+}
+
+/* The first slot has been made. */
+static unsigned default_depth(const clf_pipeline *pipeline)
+{
+    size_t output_bytes = bytes_a_slot(&pipeline->blueprint, CLFI_DOWNLOAD);
+    size_t slot_bytes = max_size(1, bytes_a_slot(&pipeline->blueprint, CLFI_UPLOAD) + output_bytes);
+    size_t depth = output_bytes ? divide_up(DOWNLOAD_CYCLE, output_bytes) : 0;
+    depth = clamp_size(depth, GENEROUS_DEPTH, LARGEST_DEFAULT_DEPTH);
+    depth = min_size(depth, max_size(MODEST_FOOTPRINT / slot_bytes, USUAL_DEPTH));
+
+    uint64_t pinned_room = clfi_budget_limit() - min_size(clfi_budget_used(), clfi_budget_limit());
+    size_t affordable = min_size(1 + pinned_room / slot_bytes,
+                                 pipeline->ferry->facts.memory_bytes / 2 / slot_bytes);
+    depth = min_size(depth, max_size(affordable, OVERLAPPING_DEPTH));
+    return (unsigned)min_size(depth, pipeline->blueprint.useful_depth);
+}
+
+cl_int clfi_slots_make(clf_pipeline *pipeline)
+{
+    cl_int status = clf_pool_create(pipeline->ferry, NULL, &pipeline->pool);
+    if (status == CL_SUCCESS)
+        status = clf_cache_create(pipeline->ferry, NULL, &pipeline->cache);
+    if (status == CL_SUCCESS)
+        status = add_slot(pipeline);
+    if (status != CL_SUCCESS)
+        return status;
+
+    unsigned asked = pipeline->blueprint.depth;
+    unsigned depth = asked ? asked : default_depth(pipeline);
+    while (status == CL_SUCCESS && pipeline->depth < depth)
+        status = add_slot(pipeline);
+    if (status != CL_MEM_OBJECT_ALLOCATION_FAILURE || asked)
+        return status;
+    /* OpenCL cannot tell how much device memory is free, so a default makes do with what fits. */
+    clf_cache_trim(pipeline->cache, 0);
+    clf_pool_trim(pipeline->pool, 0);
+    return CL_SUCCESS;
+}
+
+void clfi_slots_free(clf_pipeline *pipeline)
+{
+    for (unsigned i = 0; i < pipeline->depth; i++)
+        free_slot(pipeline->slots[i]);
+    clf_cache_destroy(pipeline->cache);
+    clf_pool_destroy(pipeline->pool);
+    for (size_t i = 0; i < COUNT_OF(pipeline->lanes); i++)
+        clfi_lane_close(&pipeline->lanes[i]);
+}

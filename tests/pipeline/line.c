@@ -1,0 +1,290 @@
+#include "pipeline/line.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* ---- Small things ---- */
+
+static cl_program build_program(cl_context context, const char *source)
+{
+    cl_int status;
+    cl_program program = clCreateProgramWithSource(context, 1, &source, NULL, &status);
+    assert_ok(status);
+    assert_ok(clBuildProgram(program, 0, NULL, "", NULL, NULL));
+    return program;
+}
+
+static cl_kernel only_kernel_of(cl_program program)
+{
+    cl_kernel kernel;
+    assert_ok(clCreateKernelsInProgram(program, 1, &kernel, NULL));
+    return kernel;
+}
+
+cl_kernel build_kernel(cl_context context, const char *source)
+{
+    cl_program program = build_program(context, source);
+    cl_kernel kernel = only_kernel_of(program);
+    assert_ok(clReleaseProgram(program));
+    return kernel;
+}
+
+/* The launch has a fixed shape, since some runtimes compile a kernel anew for each. */
+enum { INVERTER_ITEMS = 64 };
+
+static cl_kernel new_inverter(cl_context context)
+{
+    static const char source[] =
+        "kernel void invert(global const uchar *in, global uchar *out, ulong bytes) {"
+        "    ulong share = bytes / get_global_size(0) + 1, first = share * get_global_id(0);"
+        "    for (ulong i = first; i < min(first + share, bytes); i++) out[i] = ~in[i];"
+        "}";
+    static cl_program rigs_program;
+    if (context != rig.context)
+        return build_kernel(context, source);
+    if (!rigs_program)
+        rigs_program = build_program(context, source);
+    return only_kernel_of(rigs_program);
+}
+
+clf_ferry *open_ferry(void)
+{
+    clf_ferry *ferry;
+    assert_ok(clf_create(rig.context, rig.device, NULL, &ferry));
+    return ferry;
+}
+
+clf_port buffer_port(size_t bytes)
+{
+    clf_port port = CLF_PORT_INIT;
+    port.max_bytes = bytes;
+    return port;
+}
+
+clf_port_view input_view(const clf_job *job, uint32_t port)
+{
+    clf_port_view view = CLF_PORT_VIEW_INIT;
+    clf_job_get_input(job, port, &view);
+    return view;
+}
+
+clf_port_view output_view(const clf_job *job, uint32_t port)
+{
+    clf_port_view view = CLF_PORT_VIEW_INIT;
+    clf_job_get_output(job, port, &view);
+    return view;
+}
+
+clf_pipeline_counters pipeline_counters(clf_pipeline *pipeline)
+{
+    clf_pipeline_counters counters = CLF_PIPELINE_COUNTERS_INIT;
+    assert_ok(clf_pipeline_get_counters(pipeline, &counters));
+    return counters;
+}
+
+void invert(unsigned char *bytes, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        bytes[i] = (unsigned char)~bytes[i];
+}
+
+bool is_untouched(const unsigned char *bytes, size_t count)
+{
+    return count == 0 || (bytes[0] == UNTOUCHED && memcmp(bytes, bytes + 1, count - 1) == 0);
+}
+
+void await_count(const _Atomic uint64_t *count, uint64_t least)
+{
+    for (uint64_t start = clfi_now_ns(); *count < least; clfi_sleep_ns(100 * MICROSECOND))
+        assert_true(clfi_now_ns() - start < 60 * SECOND);
+}
+
+/* ---- The line ---- */
+
+static cl_int enqueue_inverter(clf_job *job, cl_command_queue queue, void *user_data)
+{
+    line *l = user_data;
+    parcel *p = clf_job_tag(job);
+    p->launches++;
+    p->launch_place = l->launches++;
+    if (l->in_enqueue)
+        l->in_enqueue(job, p);
+    clf_port_view in = input_view(job, 0);
+    clf_port_view out = output_view(job, 0);
+    cl_int status = clSetKernelArg(l->kernel, 0, sizeof in.object, &in.object);
+    if (status == CL_SUCCESS)
+        status = clSetKernelArg(l->kernel, 1, sizeof out.object, &out.object);
+    if (status == CL_SUCCESS)
+        status = clSetKernelArg(l->kernel, 2, sizeof in.bytes, &in.bytes);
+    if (status == CL_SUCCESS)
+        status = clEnqueueNDRangeKernel(queue, l->kernel, 1, NULL, &(size_t){INVERTER_ITEMS}, NULL,
+                                        p->held_by != NULL, p->held_by ? &p->held_by : NULL, NULL);
+    return status == CL_SUCCESS ? p->refusal : status;
+}
+
+static void note_report(clf_job *job, cl_int status, void *user_data)
+{
+    line *l = user_data;
+    parcel *p = clf_job_tag(job);
+    p->status = status;
+    p->index = clf_job_index(job);
+    p->report_place = l->reports;
+    if (status != CL_SUCCESS)
+        snprintf(p->message, sizeof p->message, "%s", clf_last_error());
+    else if (p->to == IN_SLOT)
+        memcpy(p->output, output_view(job, 0).slot_memory, p->bytes);
+    if (l->in_done)
+        l->in_done(job, p);
+    p->reports++;
+    l->reports++;
+}
+
+void line_prepare(line *l)
+{
+    if (!l->context) {
+        l->context = rig.context;
+        l->device = rig.device;
+    }
+    clf_params params = CLF_PARAMS_INIT;
+    params.wait_mode = l->wait_mode;
+    assert_ok(clf_create(l->context, l->device, &params, &l->ferry));
+    assert_ok(clf_pool_create(l->ferry, NULL, &l->pool));
+    l->kernel = new_inverter(l->context);
+}
+
+cl_int line_start(line *l)
+{
+    clf_port port = buffer_port(l->max_bytes);
+    clf_pipeline_params params = l->params;
+    params.size = sizeof params;
+    params.input_count = params.output_count = 1;
+    params.inputs = params.outputs = &port;
+    params.enqueue = enqueue_inverter;
+    params.done = note_report;
+    params.user_data = l;
+    return clf_pipeline_create(l->ferry, &params, &l->pipeline);
+}
+
+void line_open(line *l)
+{
+    line_prepare(l);
+    assert_ok(line_start(l));
+}
+
+void line_close(line *l)
+{
+    clf_pipeline_destroy(l->pipeline);
+    clf_pool_destroy(l->pool);
+    clf_destroy(l->ferry);
+    assert_ok(clReleaseKernel(l->kernel));
+}
+
+/* ---- Parcels ---- */
+
+/* At an odd address. */
+static unsigned char *take_memory(line *l, memory_kind kind, size_t bytes)
+{
+    void *memory = NULL;
+    if (kind == PINNED)
+        assert_ok(clf_pool_acquire(l->pool, bytes + 1, &memory));
+    else
+        memory = malloc(bytes + 1);
+    if (!memory)
+        rig_fail("there is no memory for a parcel");
+    return (unsigned char *)memory + 1;
+}
+
+static void return_memory(line *l, memory_kind kind, unsigned char *memory)
+{
+    if (kind == PINNED)
+        assert_ok(clf_pool_release(l->pool, memory - 1, 0, NULL));
+    else
+        free(memory - 1);
+}
+
+void parcel_init(parcel *p, line *l, size_t bytes, memory_kind from, memory_kind to)
+{
+    *p = (parcel){.line = l, .bytes = bytes, .key = rig_random(), .from = from, .to = to};
+    p->input = take_memory(l, from, bytes);
+    p->output = take_memory(l, to, bytes + GUARD_BYTES);
+    rig_fill(p->input, bytes, p->key);
+    invert(p->input, bytes);
+    memset(p->output, UNTOUCHED, bytes + GUARD_BYTES);
+}
+
+parcel *parcels_new(line *l, size_t count)
+{
+    parcel *parcels = calloc(count, sizeof *parcels);
+    if (!parcels)
+        rig_fail("there is no memory for parcels");
+    for (size_t i = 0; i < count; i++)
+        parcel_init(&parcels[i], l, rig_one_in(4) ? l->max_bytes : rig_between(1, l->max_bytes),
+                    i % MEMORY_KINDS, i / MEMORY_KINDS % MEMORY_KINDS);
+    return parcels;
+}
+
+void parcel_finish(parcel *p)
+{
+    return_memory(p->line, p->from, p->input);
+    return_memory(p->line, p->to, p->output);
+}
+
+void parcels_free(parcel *parcels, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        parcel_finish(&parcels[i]);
+    free(parcels);
+}
+
+cl_int parcel_submit(parcel *p, clf_job *job)
+{
+    if (p->from == IN_SLOT)
+        memcpy(input_view(job, 0).slot_memory, p->input, p->bytes);
+    cl_int status = clf_job_set_input(job, 0, p->from == IN_SLOT ? NULL : p->input, p->bytes);
+    if (status == CL_SUCCESS)
+        status = clf_job_set_output(job, 0, p->to == IN_SLOT ? NULL : p->output, p->bytes);
+    return status == CL_SUCCESS ? clf_job_submit(job, p) : status;
+}
+
+cl_int parcel_send(parcel *p, uint64_t timeout_ns)
+{
+    clf_job *job;
+    cl_int status = clf_pipeline_acquire(p->line->pipeline, timeout_ns, &job);
+    return status == CL_SUCCESS ? parcel_submit(p, job) : status;
+}
+
+const char *parcel_flaw(const parcel *p)
+{
+    if (p->reports != 1 || p->launches != 1)
+        return "it was not launched once and reported once";
+    if (p->status != CL_SUCCESS)
+        return p->message;
+    if (rig_first_mismatch(p->output, p->bytes, p->key) != p->bytes)
+        return "its output is wrong";
+    return is_untouched(p->output + p->bytes, GUARD_BYTES) ? NULL : "its guard bytes have changed";
+}
+
+void send_all(parcel *parcels, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        assert_ok(parcel_send(&parcels[i], CLF_WAIT_FOREVER));
+}
+
+void assert_delivered(const parcel *parcels, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        const parcel *p = &parcels[i];
+        const char *flaw = parcel_flaw(p);
+        if (flaw)
+            rig_fail("parcel %zu, of %zu bytes from memory kind %d to %d: %s", i, p->bytes, p->from,
+                     p->to, flaw);
+    }
+}
+
+void assert_undelivered(const parcel *p, cl_int status)
+{
+    assert_int_equal(p->reports, 1);
+    assert_status(p->status, status);
+    assert_true(is_untouched(p->output, p->bytes + GUARD_BYTES));
+}

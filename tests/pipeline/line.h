@@ -1,0 +1,82 @@
+/* A pipeline with one input and one output, whose kernel inverts every byte, and jobs for it that
+ * remember what happened to them. */
+#ifndef CLFERRY_TESTS_PIPELINE_LINE_H
+#define CLFERRY_TESTS_PIPELINE_LINE_H
+
+#include "core/os.h"
+#include "support/rig.h"
+
+enum { GUARD_BYTES = 64, UNTOUCHED = 0xA5, LAYOUTS = CLF_QUEUES_SINGLE + 1 };
+
+typedef enum { PAGEABLE, PINNED, IN_SLOT, MEMORY_KINDS } memory_kind;
+
+typedef struct line line;
+
+typedef struct {
+    line *line;
+    size_t bytes;
+    uint64_t key;
+    memory_kind from, to;
+    unsigned char *input, *output; /* the output is followed by guard bytes */
+    cl_int refusal;                /* what the enqueue callback returns, after its kernel */
+    cl_event held_by;              /* if not NULL, the kernel waits for it */
+
+    atomic_uint launches, reports;
+    cl_int status;
+    uint64_t index, launch_place, report_place;
+    char message[256]; /* the last error, in the done callback */
+} parcel;
+
+struct line {
+    /* To set before line_open(). */
+    clf_pipeline_params params;
+    size_t max_bytes;
+    clf_wait_mode wait_mode;
+    cl_context context; /* by default the rig's */
+    cl_device_id device;
+    void (*in_enqueue)(clf_job *job, parcel *p);
+    void (*in_done)(clf_job *job, parcel *p);
+
+    clf_ferry *ferry;
+    clf_pool *pool;
+    cl_kernel kernel;
+    clf_pipeline *pipeline;
+    _Atomic uint64_t launches, reports;
+};
+
+cl_kernel build_kernel(cl_context context, const char *source);
+
+clf_ferry *open_ferry(void);
+clf_port buffer_port(size_t bytes);
+clf_port_view input_view(const clf_job *job, uint32_t port);
+clf_port_view output_view(const clf_job *job, uint32_t port);
+clf_pipeline_counters pipeline_counters(clf_pipeline *pipeline);
+void invert(unsigned char *bytes, size_t count);
+bool is_untouched(const unsigned char *bytes, size_t count);
+/* Fails the case if the count has not reached `least` within a minute. */
+void await_count(const _Atomic uint64_t *count, uint64_t least);
+
+/* line_open() is line_prepare(), and then a line_start() that must succeed. */
+void line_prepare(line *l);
+cl_int line_start(line *l);
+void line_open(line *l);
+void line_close(line *l);
+
+void parcel_init(parcel *p, line *l, size_t bytes, memory_kind from, memory_kind to);
+/* Of every kind of memory in turn, with sizes from 1 to the port's. */
+parcel *parcels_new(line *l, size_t count);
+void parcel_finish(parcel *p);
+void parcels_free(parcel *parcels, size_t count);
+
+/* These three are safe on any thread. */
+cl_int parcel_send(parcel *p, uint64_t timeout_ns);
+cl_int parcel_submit(parcel *p, clf_job *job);
+/* NULL if it was reported once, as a success, with the right bytes; otherwise what is wrong. */
+const char *parcel_flaw(const parcel *p);
+
+void send_all(parcel *parcels, size_t count);
+void assert_delivered(const parcel *parcels, size_t count);
+/* Reported once, with this status, and nothing was written to its output. */
+void assert_undelivered(const parcel *p, cl_int status);
+
+#endif

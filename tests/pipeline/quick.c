@@ -1,0 +1,47 @@
+/* A little of everything, small enough for Oclgrind. */
+#include "pipeline/line.h"
+
+static void jobs_pass_through_every_layout(void **state)
+{
+    (void)state;
+    enum { COUNT = MEMORY_KINDS * MEMORY_KINDS };
+    for (clf_queue_layout layout = 0; layout < LAYOUTS; layout++) {
+        line l = {.max_bytes = 700, .params = {.layout = layout, .depth = 3}};
+        l.params.flags = layout == CLF_QUEUES_BY_SLOT ? CLF_PIPELINE_PROFILE : 0;
+        line_open(&l);
+        parcel *parcels = parcels_new(&l, COUNT);
+        send_all(parcels, COUNT);
+        assert_ok(clf_pipeline_drain(l.pipeline, CLF_WAIT_FOREVER));
+        assert_delivered(parcels, COUNT);
+        parcels_free(parcels, COUNT);
+        line_close(&l);
+    }
+}
+
+static void a_kernel_is_mapped_over_an_array(void **state)
+{
+    (void)state;
+    enum { ITEMS = 1000 };
+    static cl_uint numbers[ITEMS];
+    for (cl_uint i = 0; i < ITEMS; i++)
+        numbers[i] = i;
+    clf_ferry *ferry = open_ferry();
+    cl_kernel kernel = build_kernel(
+        rig.context, "kernel void triple(global uint *n) { n[get_global_id(0)] *= 3; }");
+    clf_array array = {sizeof array, 0, sizeof *numbers, numbers, numbers};
+    clf_map_params params = {sizeof params, 2, 1 * KIB};
+    assert_ok(clf_map_kernel(ferry, kernel, ITEMS, 1, &array, &params));
+    for (cl_uint i = 0; i < ITEMS; i++)
+        assert_int_equal(numbers[i], 3 * i);
+    assert_ok(clReleaseKernel(kernel));
+    clf_destroy(ferry);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(jobs_pass_through_every_layout),
+        cmocka_unit_test(a_kernel_is_mapped_over_an_array),
+    };
+    return RIG_RUN(tests);
+}
