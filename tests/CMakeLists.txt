@@ -84,6 +84,13 @@ if(CLFERRY_BUILD_COMMAND)
                        ENVIRONMENT "${cli_environment}"
                        ENVIRONMENT_MODIFICATION "${sanitizer_environment}")
 
+  add_test(NAME examples
+           COMMAND ${CLFERRY_PYTHON} -m pytest -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/examples)
+  set_tests_properties(examples PROPERTIES
+                       TIMEOUT 300
+                       ENVIRONMENT CLFERRY_EXAMPLES=$<TARGET_FILE_DIR:sharpen_pipeline>
+                       ENVIRONMENT_MODIFICATION "${sanitizer_environment}")
+
   add_test(NAME package
            COMMAND ${CLFERRY_PYTHON} -m pytest -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/package)
   set_tests_properties(package PROPERTIES LABELS package
