@@ -2,6 +2,20 @@ add_library(clferry_pipeline_fixture STATIC line.c)
 target_link_libraries(clferry_pipeline_fixture PUBLIC clferry_test_support)
 
 clferry_add_test(pipeline_quick SOURCES quick.c LIBRARIES clferry_pipeline_fixture LABELS oclgrind)
-foreach(name data)
+foreach(name arguments counters data devices ending images map order pressure)
   clferry_add_test(pipeline_${name} SOURCES ${name}.c LIBRARIES clferry_pipeline_fixture)
+endforeach()
+set_tests_properties(pipeline_devices PROPERTIES ENVIRONMENT "POCL_DEVICES=pthread pthread")
+
+foreach(name failures resources)
+  clferry_add_test(pipeline_${name} SOURCES ${name}.c
+                   LIBRARIES clferry_pipeline_fixture clferry_fault_fixture FAULT_LAYER)
+endforeach()
+clferry_add_test(pipeline_large SOURCES large.c
+                 LIBRARIES clferry_pipeline_fixture clferry_fault_fixture FAULT_LAYER LABELS large)
+
+clferry_add_test(pipeline_sweep SOURCES sweep.c ../faults/sweep.c ../faults/scarcity.c
+                 LIBRARIES clferry_pipeline_fixture clferry_fault_fixture FAULT_LAYER)
+foreach(symbol malloc calloc realloc aligned_alloc free mmap munmap pthread_create pthread_join)
+  target_link_options(test_pipeline_sweep PRIVATE LINKER:--wrap=${symbol})
 endforeach()

@@ -7,9 +7,7 @@ static void run_line(line *l, size_t count)
 {
     line_open(l);
     parcel *parcels = parcels_new(l, count);
-    send_all(parcels, count);
-    assert_ok(clf_pipeline_drain(l->pipeline, CLF_WAIT_FOREVER));
-    assert_delivered(parcels, count);
+    deliver(parcels, count);
 
     uint64_t bytes = 0;
     for (size_t i = 0; i < count; i++) {
@@ -58,9 +56,7 @@ static void a_job_may_have_more_parts_than_can_be_in_flight(void **state)
     line_open(&l);
     parcel p;
     parcel_init(&p, &l, l.max_bytes, PAGEABLE, PAGEABLE);
-    send_all(&p, 1);
-    assert_ok(clf_pipeline_drain(l.pipeline, CLF_WAIT_FOREVER));
-    assert_delivered(&p, 1);
+    deliver(&p, 1);
     parcel_finish(&p);
     line_close(&l);
 }
@@ -73,9 +69,7 @@ static void only_pageable_memory_is_copied_on_the_host(void **state)
         line_open(&l);
         parcel p;
         parcel_init(&p, &l, l.max_bytes, kind, kind);
-        send_all(&p, 1);
-        assert_ok(clf_pipeline_drain(l.pipeline, CLF_WAIT_FOREVER));
-        assert_delivered(&p, 1);
+        deliver(&p, 1);
         clf_pipeline_counters counters = pipeline_counters(l.pipeline);
         assert_int_equal(counters.unpinned_ports, 0);
         assert_int_equal(counters.busy_ns[CLF_STAGE_GATHER] > 0, kind == PAGEABLE);

@@ -48,6 +48,12 @@ static cl_kernel new_inverter(cl_context context)
     return only_kernel_of(rigs_program);
 }
 
+cl_kernel new_tripler(void)
+{
+    return build_kernel(rig.context,
+                        "kernel void triple(global uint *n) { n[get_global_id(0)] *= 3; }");
+}
+
 clf_ferry *open_ferry(void)
 {
     clf_ferry *ferry;
@@ -60,6 +66,17 @@ clf_port buffer_port(size_t bytes)
     clf_port port = CLF_PORT_INIT;
     port.max_bytes = bytes;
     return port;
+}
+
+clf_port image_port(size_t width, size_t height, cl_channel_type channel)
+{
+    cl_bool has_images;
+    assert_ok(
+        clGetDeviceInfo(rig.device, CL_DEVICE_IMAGE_SUPPORT, sizeof has_images, &has_images, NULL));
+    if (!has_images)
+        rig_skip("the device has no images");
+    return (clf_port){sizeof(clf_port), .max_width = width, .max_height = height,
+                      .format = {CL_RGBA, channel}};
 }
 
 clf_port_view input_view(const clf_job *job, uint32_t port)
@@ -101,6 +118,13 @@ void await_count(const _Atomic uint64_t *count, uint64_t least)
 }
 
 /* ---- The line ---- */
+
+void stall_enqueue(clf_job *job, parcel *p)
+{
+    (void)job;
+    while (p->launch_place >= p->line->launches_allowed)
+        clfi_sleep_ns(100 * MICROSECOND);
+}
 
 static cl_int enqueue_inverter(clf_job *job, cl_command_queue queue, void *user_data)
 {
@@ -280,6 +304,13 @@ void assert_delivered(const parcel *parcels, size_t count)
             rig_fail("parcel %zu, of %zu bytes from memory kind %d to %d: %s", i, p->bytes, p->from,
                      p->to, flaw);
     }
+}
+
+void deliver(parcel *parcels, size_t count)
+{
+    send_all(parcels, count);
+    assert_ok(clf_pipeline_drain(parcels->line->pipeline, CLF_WAIT_FOREVER));
+    assert_delivered(parcels, count);
 }
 
 void assert_undelivered(const parcel *p, cl_int status)

@@ -42,10 +42,13 @@ struct line {
     cl_kernel kernel;
     clf_pipeline *pipeline;
     _Atomic uint64_t launches, reports;
+    _Atomic uint64_t launches_allowed; /* for stall_enqueue() */
 };
 
 cl_kernel build_kernel(cl_context context, const char *source);
 
+/* Multiplies each cl_uint of its one argument by three. */
+cl_kernel new_tripler(void);
 clf_ferry *open_ferry(void);
 clf_port buffer_port(size_t bytes);
 clf_port_view input_view(const clf_job *job, uint32_t port);
@@ -55,6 +58,12 @@ void invert(unsigned char *bytes, size_t count);
 bool is_untouched(const unsigned char *bytes, size_t count);
 /* Fails the case if the count has not reached `least` within a minute. */
 void await_count(const _Atomic uint64_t *count, uint64_t least);
+
+/* RGBA. It skips the case if the device has no images. */
+clf_port image_port(size_t width, size_t height, cl_channel_type channel);
+
+/* For line.in_enqueue: keeps the pipeline's thread until launches_allowed includes this launch. */
+void stall_enqueue(clf_job *job, parcel *p);
 
 /* line_open() is line_prepare(), and then a line_start() that must succeed. */
 void line_prepare(line *l);
@@ -75,6 +84,8 @@ cl_int parcel_submit(parcel *p, clf_job *job);
 const char *parcel_flaw(const parcel *p);
 
 void send_all(parcel *parcels, size_t count);
+/* Sends them, drains, and checks them. */
+void deliver(parcel *parcels, size_t count);
 void assert_delivered(const parcel *parcels, size_t count);
 /* Reported once, with this status, and nothing was written to its output. */
 void assert_undelivered(const parcel *p, cl_int status);

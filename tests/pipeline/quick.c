@@ -10,9 +10,7 @@ static void jobs_pass_through_every_layout(void **state)
         l.params.flags = layout == CLF_QUEUES_BY_SLOT ? CLF_PIPELINE_PROFILE : 0;
         line_open(&l);
         parcel *parcels = parcels_new(&l, COUNT);
-        send_all(parcels, COUNT);
-        assert_ok(clf_pipeline_drain(l.pipeline, CLF_WAIT_FOREVER));
-        assert_delivered(parcels, COUNT);
+        deliver(parcels, COUNT);
         parcels_free(parcels, COUNT);
         line_close(&l);
     }
@@ -26,8 +24,7 @@ static void a_kernel_is_mapped_over_an_array(void **state)
     for (cl_uint i = 0; i < ITEMS; i++)
         numbers[i] = i;
     clf_ferry *ferry = open_ferry();
-    cl_kernel kernel = build_kernel(
-        rig.context, "kernel void triple(global uint *n) { n[get_global_id(0)] *= 3; }");
+    cl_kernel kernel = new_tripler();
     clf_array array = {sizeof array, 0, sizeof *numbers, numbers, numbers};
     clf_map_params params = {sizeof params, 2, 1 * KIB};
     assert_ok(clf_map_kernel(ferry, kernel, ITEMS, 1, &array, &params));

@@ -1,0 +1,64 @@
+/* Pipelines side by side, which share the process's workers. */
+#include "pipeline/line.h"
+
+static void run_side_by_side(line lines[2])
+{
+    enum { COUNT = 30 };
+    parcel *parcels[2];
+    for (size_t side = 0; side < 2; side++) {
+        lines[side].max_bytes = 600 * KIB;
+        lines[side].params.depth = 4;
+        line_open(&lines[side]);
+        parcels[side] = parcels_new(&lines[side], COUNT);
+    }
+    /* The second goes on while the first is stuck. */
+    lines[0].in_enqueue = stall_enqueue;
+    send_all(parcels[0], 1);
+    await_count(&lines[0].launches, 1);
+    deliver(parcels[1], 1);
+    lines[0].launches_allowed = UINT64_MAX;
+
+    for (size_t i = 1; i < COUNT; i++)
+        for (size_t side = 0; side < 2; side++)
+            send_all(&parcels[side][i], 1);
+    for (size_t side = 0; side < 2; side++) {
+        assert_ok(clf_pipeline_drain(lines[side].pipeline, CLF_WAIT_FOREVER));
+        assert_delivered(parcels[side], COUNT);
+        parcels_free(parcels[side], COUNT);
+        line_close(&lines[side]);
+    }
+}
+
+static void two_pipelines_on_one_device(void **state)
+{
+    (void)state;
+    run_side_by_side((line[2]){0});
+}
+
+static void one_pipeline_on_each_of_two_devices(void **state)
+{
+    (void)state;
+    cl_device_id devices[2];
+    cl_uint count;
+    assert_ok(clGetDeviceIDs(rig.platform, CL_DEVICE_TYPE_ALL, 2, devices, &count));
+    if (count < 2)
+        rig_skip("the platform has one device; PoCL has two with POCL_DEVICES=\"pthread pthread\"");
+    line lines[2] = {{.device = devices[0]}, {.device = devices[1]}};
+    for (size_t side = 0; side < 2; side++) {
+        cl_int status;
+        lines[side].context = clCreateContext(NULL, 1, &devices[side], NULL, NULL, &status);
+        assert_ok(status);
+    }
+    run_side_by_side(lines);
+    for (size_t side = 0; side < 2; side++)
+        assert_ok(clReleaseContext(lines[side].context));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(two_pipelines_on_one_device),
+        cmocka_unit_test(one_pipeline_on_each_of_two_devices),
+    };
+    return RIG_RUN(tests);
+}

@@ -1,0 +1,176 @@
+/* What a pipeline takes: by default, when memory is short, and over a long run. */
+#include <malloc.h>
+
+#include "faults/fixture.h"
+#include "pipeline/line.h"
+
+static clf_pipeline_counters run_briefly(size_t max_bytes, uint32_t depth)
+{
+    line l = {.max_bytes = max_bytes, .params.depth = depth};
+    line_open(&l);
+    parcel parcels[6];
+    for (size_t i = 0; i < COUNT_OF(parcels); i++)
+        parcel_init(&parcels[i], &l, min_size(max_bytes, 1 * MIB), i % 2 ? IN_SLOT : PAGEABLE,
+                    i % 3 ? PAGEABLE : IN_SLOT);
+    deliver(parcels, COUNT_OF(parcels));
+    clf_pipeline_counters counters = pipeline_counters(l.pipeline);
+    for (size_t i = 0; i < COUNT_OF(parcels); i++)
+        parcel_finish(&parcels[i]);
+    line_close(&l);
+    return counters;
+}
+
+static void the_default_depth_follows_the_size(void)
+{
+    clf_engine_set_pinned_budget(1 * GIB);
+    assert_int_equal(run_briefly(100, 0).depth, 32);
+    assert_int_equal(run_briefly(2 * MIB, 0).depth, 16);
+    assert_int_equal(run_briefly(8 * MIB, 0).depth, 8);
+    assert_int_equal(run_briefly(40 * MIB, 0).depth, 4);
+}
+
+static void the_default_depth_keeps_within_the_pinned_budget(void)
+{
+    clf_engine_set_pinned_budget(11 * MIB);
+    clf_pipeline_counters counters = run_briefly(1 * MIB, 0);
+    assert_int_equal(counters.depth, 5);
+    assert_int_equal(counters.unpinned_ports, 0);
+}
+
+static void slots_that_cannot_be_pinned_work_and_are_counted(void)
+{
+    clf_engine_set_pinned_budget(3 * MIB);
+    assert_int_equal(run_briefly(1 * MIB, 4).unpinned_ports, 5);
+    clf_engine_set_pinned_budget(0);
+    faults->pinned_cap = 0;
+    assert_int_equal(run_briefly(1 * MIB, 4).unpinned_ports, 8);
+}
+
+static void a_full_device_lowers_only_a_default_depth(void)
+{
+    faults->device_cap = 7 * MIB;
+    assert_int_equal(run_briefly(1 * MIB, 0).depth, 3);
+    line l = {.max_bytes = 1 * MIB, .params.depth = 4};
+    line_prepare(&l);
+    assert_status(line_start(&l), CL_MEM_OBJECT_ALLOCATION_FAILURE);
+    line_close(&l);
+}
+
+static void a_kernel_is_mapped_over_more_than_the_device_holds(void)
+{
+    enum { ITEMS = 3 << 20 };
+    static cl_uint numbers[ITEMS];
+    for (cl_uint i = 0; i < ITEMS; i++)
+        numbers[i] = i;
+    faults->device_cap = 900 * KIB;
+    faults->max_allocation = 2 * MIB;
+    clf_ferry *ferry = open_ferry();
+    cl_kernel kernel = new_tripler();
+    clf_array array = {sizeof array, 0, sizeof *numbers, numbers, numbers};
+    clf_map_params too_large = {sizeof too_large, 0, 1 * MIB};
+    assert_status(clf_map_kernel(ferry, kernel, ITEMS, 1, &array, &too_large),
+                  CL_MEM_OBJECT_ALLOCATION_FAILURE);
+    assert_ok(clf_map_kernel(ferry, kernel, ITEMS, 1, &array, NULL));
+    faults->device_cap = 300 * KIB;
+    assert_ok(clf_map_kernel(ferry, kernel, ITEMS, 1, &array, NULL));
+    for (cl_uint i = 0; i < ITEMS; i++)
+        assert_int_equal(numbers[i], 9 * i);
+    assert_ok(clReleaseKernel(kernel));
+    clf_destroy(ferry);
+}
+
+static void running_jobs_creates_no_buffer(void)
+{
+    line l = {.max_bytes = 600 * KIB, .params.depth = 4};
+    line_open(&l);
+    parcel *parcels = parcels_new(&l, 27);
+    holdings before = holdings_now();
+    uint64_t maps = faults->map_calls;
+    /* From here on, creating a buffer or giving one its memory would fail. */
+    faults->max_allocation = faults->device_cap = 0;
+    deliver(parcels, 27);
+    assert_null(holdings_changed_since(before));
+    assert_int_equal(faults->map_calls, maps);
+    parcels_free(parcels, 27);
+    line_close(&l);
+}
+
+/* ---- A long run ---- */
+
+enum { LONG_DEPTH = 16 };
+
+typedef struct {
+    uint64_t reported, wrong;
+    long most_events;
+} tally;
+
+static cl_int echo(clf_job *job, cl_command_queue queue, void *unused)
+{
+    (void)unused;
+    return clEnqueueCopyBuffer(queue, input_view(job, 0).object, output_view(job, 0).object, 0, 0,
+                               sizeof(uint64_t), 0, NULL, NULL);
+}
+
+static void check_echo(clf_job *job, cl_int status, void *user_data)
+{
+    tally *t = user_data;
+    const uint64_t *echoed = output_view(job, 0).slot_memory;
+    t->wrong += status != CL_SUCCESS || *echoed != t->reported;
+    t->reported++;
+    if (faults->live.events > t->most_events)
+        t->most_events = faults->live.events;
+}
+
+static void echo_numbers(clf_pipeline *pipeline, uint64_t first, uint64_t end)
+{
+    for (uint64_t number = first; number < end; number++) {
+        clf_job *job;
+        assert_ok(clf_pipeline_acquire(pipeline, CLF_WAIT_FOREVER, &job));
+        *(uint64_t *)input_view(job, 0).slot_memory = number;
+        assert_ok(clf_job_set_input(job, 0, NULL, sizeof number));
+        assert_ok(clf_job_set_output(job, 0, NULL, sizeof number));
+        assert_ok(clf_job_submit(job, NULL));
+    }
+    assert_ok(clf_pipeline_drain(pipeline, CLF_WAIT_FOREVER));
+}
+
+/* CLFERRY_TEST_SCALE=50 makes it a million jobs. */
+static void a_long_run_stays_flat_and_in_order(void)
+{
+    uint64_t warm_up = 1000;
+    uint64_t jobs = warm_up + rig_scaled(20000);
+    tally t = {0};
+    clf_port port = buffer_port(sizeof(uint64_t));
+    clf_pipeline_params params = {sizeof params,     .depth = LONG_DEPTH, .input_count = 1,
+                                  .output_count = 1, .inputs = &port,     .outputs = &port,
+                                  .enqueue = echo,   .done = check_echo,  .user_data = &t};
+    clf_ferry *ferry = open_ferry();
+    clf_pipeline *pipeline;
+    assert_ok(clf_pipeline_create(ferry, &params, &pipeline));
+    holdings before = holdings_now();
+    echo_numbers(pipeline, 0, warm_up);
+    size_t heap_bytes = mallinfo2().uordblks;
+    echo_numbers(pipeline, warm_up, jobs);
+
+    assert_in_range(mallinfo2().uordblks, 0, heap_bytes + 512 * KIB);
+    assert_null(holdings_changed_since(before));
+    assert_in_range(t.most_events - before.events, 0, LONG_DEPTH);
+    assert_int_equal(t.reported, jobs);
+    assert_int_equal(t.wrong, 0);
+    clf_pipeline_destroy(pipeline);
+    clf_destroy(ferry);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        fault_test(the_default_depth_follows_the_size),
+        fault_test(the_default_depth_keeps_within_the_pinned_budget),
+        fault_test(slots_that_cannot_be_pinned_work_and_are_counted),
+        fault_test(a_full_device_lowers_only_a_default_depth),
+        fault_test(a_kernel_is_mapped_over_more_than_the_device_holds),
+        fault_test(running_jobs_creates_no_buffer),
+        fault_test(a_long_run_stays_flat_and_in_order),
+    };
+    return RIG_RUN(tests);
+}
