@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "advise/parts.h"
 #include "core/size_text.h"
 
 /* The row's rate as a multiple of what the link can carry; 0 if the link sets it no limit. */
@@ -49,10 +50,46 @@ static bool check_link_ceiling(result *results, const device_record *device)
     return result_add_finding(results, &found);
 }
 
+/* Figures from a device that has corrupted data are no ground for advice. */
+static bool is_usable(const evidence *seen)
+{
+    bool any = false;
+    for (size_t i = 0; i < seen->results->measurement_count; i++) {
+        const measurement *row = &seen->results->measurements[i];
+        if (row->device == seen->device->index && row->status == STATUS_WRONG_DATA)
+            return false;
+        any |= row->device == seen->device->index && row->test == seen->test;
+    }
+    return any;
+}
+
+static bool check_for_link(const evidence *seen)
+{
+    return device_has_link(seen->device) ||
+           conclude(seen, "no-link", SEVERITY_INFO,
+                    "Where you can, map buffers and work in place instead of copying.",
+                    "%s works in the host's memory, so there is no link: these figures are of "
+                    "copies within that memory.",
+                    seen->device->name);
+}
+
+static bool recommend(result *results, const device_record *device)
+{
+    static adviser *const advisers[TESTS] = {[TEST_OVERLAP] = advise_on_overlap,
+                                             [TEST_QUEUES] = advise_on_queues,
+                                             [TEST_ALLOC] = advise_on_alloc};
+    for (evidence seen = {results, device, 0}; seen.test < TESTS; seen.test++)
+        if (advisers[seen.test] && is_usable(&seen) &&
+            !(check_for_link(&seen) && advisers[seen.test](&seen)))
+            return false;
+    return true;
+}
+
 bool advise(result *results)
 {
     for (size_t i = 0; i < results->device_count; i++)
-        if (!check_link_ceiling(results, &results->devices[i]))
+        if (!check_link_ceiling(results, &results->devices[i]) ||
+            !recommend(results, &results->devices[i]))
             return false;
     return true;
 }

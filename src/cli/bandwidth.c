@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "cli/commands.h"
+#include "cli/fit.h"
 #include "cli/job.h"
 #include "cli/progress.h"
 #include "cli/values.h"
@@ -16,7 +17,7 @@
 #define DEFAULT_METHODS "pageable,pinned,ferry"
 #define DEFAULT_SHAPES "buffer"
 
-enum { MOST_SAMPLES = 100000, MOST_HOST_OFFSET = 4095 };
+enum { MOST_HOST_OFFSET = 4095 };
 
 typedef struct {
     bandwidth_request request;
@@ -123,8 +124,7 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
         return accepted_if(
             value_number("--host-offset", argument, 0, MOST_HOST_OFFSET, &request->host_offset));
     case KEY_SAMPLES:
-        return accepted_if(
-            value_number("--samples", argument, 1, MOST_SAMPLES, &settings->samples));
+        return accepted_if(value_samples(argument, &settings->samples));
     case ARGP_KEY_END:
         apply_defaults(request);
         return accepted_if(rows_make_sense(request));
@@ -142,23 +142,11 @@ static const struct argp parser = {
 
 static bool fits(const copy_case *copy, const device_record *device, uint64_t host_bytes)
 {
-    memory_needs needs = plan_needs(copy, device);
-    clfi_size_text size = clfi_size_format(copy->bytes);
-    if (needs.buffer_bytes > device->max_buffer_bytes)
-        return COMPLAIN(false, "a size of %s%s is over the largest buffer of device %u (%s), %s",
-                        size.text, copy->shape == SHAPE_RECT ? ", with its gaps," : "",
-                        device->index, device->name,
-                        clfi_size_format(device->max_buffer_bytes).text);
-    if (needs.host_bytes > host_bytes)
-        return COMPLAIN(false, "a size of %s needs %s of the host's memory, but %s is available",
-                        size.text, clfi_size_format(needs.host_bytes).text,
-                        clfi_size_format(host_bytes).text);
-    if (needs.device_bytes > device->memory_bytes)
-        return COMPLAIN(false, "a size of %s needs %s for %s on device %u (%s), which has %s",
-                        size.text, clfi_size_format(needs.device_bytes).text,
-                        direction_names[copy->direction], device->index, device->name,
-                        clfi_size_format(device->memory_bytes).text);
-    return true;
+    demand wanted = {.bytes = copy->bytes,
+                     .has_gaps = copy->shape == SHAPE_RECT,
+                     .purpose = direction_names[copy->direction],
+                     .needs = plan_needs(copy, device)};
+    return demand_fits(&wanted, device, host_bytes);
 }
 
 static bool all_fit(const device_list *chosen, const copy_case *cases, size_t count)

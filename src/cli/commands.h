@@ -7,6 +7,6 @@
 /* argv[0] is the name to show in help, such as "clferry devices". */
 typedef exit_status command_main(int argc, char **argv);
 
-command_main devices_main, bandwidth_main, boost_main;
+command_main devices_main, bandwidth_main, alloc_main, overlap_main, queues_main, boost_main;
 
 #endif

@@ -17,6 +17,9 @@ typedef struct {
 static const command commands[] = {
     {"devices", "List the OpenCL devices and their links", devices_main},
     {"bandwidth", "Measure copies to, from and within a device", bandwidth_main},
+    {"alloc", "Measure what creating and pinning memory costs", alloc_main},
+    {"overlap", "Find out whether copies and kernels run at the same time", overlap_main},
+    {"queues", "Compare one queue, many queues and a pipeline", queues_main},
     {"boost", "Run an unmodified OpenCL program with faster copies", boost_main},
 };
 

@@ -11,6 +11,8 @@
 
 #define BLANKS " \t\r\n"
 
+enum { MOST_SAMPLES = 100000 };
+
 /* One that does not fit is cut and marked, so that it is refused. */
 typedef struct {
     char text[128];
@@ -83,6 +85,11 @@ bool value_number(const char *option, const char *text, size_t least, size_t mos
     return true;
 }
 
+bool value_samples(const char *text, size_t *samples)
+{
+    return value_number("--samples", text, 1, MOST_SAMPLES, samples);
+}
+
 bool value_size(const char *option, const char *text, size_t least, size_t most, size_t *bytes)
 {
     item given = trimmed(text, strlen(text));
@@ -103,11 +110,11 @@ bool value_size(const char *option, const char *text, size_t least, size_t most,
 static bool add_size(size_list *sizes, size_t bytes)
 {
     for (size_t i = 0; i < sizes->count; i++)
-        if (sizes->bytes[i] == bytes)
+        if (sizes->values[i] == bytes)
             return true;
     if (sizes->count == MOST_SIZES)
         return COMPLAIN(false, "--sizes: too many sizes; one run takes at most %d", MOST_SIZES);
-    sizes->bytes[sizes->count++] = bytes;
+    sizes->values[sizes->count++] = bytes;
     return true;
 }
 
@@ -136,5 +143,16 @@ bool value_sizes(const char *text, size_list *sizes)
     while (text)
         if (!add_range(sizes, next_item(&text).text))
             return false;
+    return true;
+}
+
+bool value_counts(const char *option, const char *text, size_t most, size_list *counts)
+{
+    while (text) {
+        size_t count;
+        if (!value_number(option, next_item(&text).text, 1, most, &count) ||
+            !add_size(counts, count))
+            return false;
+    }
     return true;
 }

@@ -1,12 +1,12 @@
 #include "measure/bandwidth.h"
 
-#include <inttypes.h>
 #include <stdio.h>
 
 #include "measure/partner.h"
 #include "measure/paths.h"
 #include "measure/plan.h"
 #include "measure/sampling.h"
+#include "measure/verdict.h"
 
 /* Everything is made anew for each measurement, so that its first use really is one. */
 typedef struct {
@@ -80,26 +80,14 @@ static cl_int copy_once(void *subject, sample *taken)
 /* The steps below return whether to go on. If not, they have set the measurement's status. */
 static bool succeeded(experiment *trial, cl_int status)
 {
-    if (status != CL_SUCCESS)
-        measurement_set_status(trial->measured, STATUS_FAILED, "%s", clf_last_error());
-    return status == CL_SUCCESS;
+    return verdict_on_call(trial->measured, status);
 }
 
 static bool data_arrived(experiment *trial, const char *after_what)
 {
-    for (unsigned i = 0; i < trial->lane_count; i++) {
-        const lane *way = &trial->lanes[i];
-        uint64_t wrong;
-        if (!succeeded(trial, lane_check(way, &wrong)))
+    for (unsigned i = 0; i < trial->lane_count; i++)
+        if (!verdict_on_lane(trial->measured, &trial->lanes[i], after_what))
             return false;
-        if (wrong > 0) {
-            measurement_set_status(trial->measured, STATUS_WRONG_DATA,
-                                   "%" PRIu64 " of %zu 4-byte words differed on the %s after %s",
-                                   wrong, divide_up(way->expected.bytes, 4),
-                                   way->destination.object ? "device" : "host", after_what);
-            return false;
-        }
-    }
     return true;
 }
 

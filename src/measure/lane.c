@@ -145,6 +145,31 @@ cl_int lane_fill(lane *way)
     return status == CL_SUCCESS ? fill_end(way, &way->destination, poison) : status;
 }
 
+cl_int lane_start_copy(const lane *way, cl_event *done)
+{
+    const lane_end *from = &way->source;
+    const lane_end *to = &way->destination;
+    size_t span = layout_span(&way->whole);
+    size_t pitch = way->whole.pitch;
+    layout_box box = layout_box_of(&way->whole);
+    bool rect = way->copy.shape == SHAPE_RECT;
+    cl_int status;
+    if (rect && from->host)
+        status =
+            clEnqueueWriteBufferRect(way->queue, to->object, CL_FALSE, box.origin, box.origin,
+                                     box.region, pitch, 0, pitch, 0, from->host, 0, NULL, done);
+    else if (rect)
+        status = clEnqueueReadBufferRect(way->queue, from->object, CL_FALSE, box.origin, box.origin,
+                                         box.region, pitch, 0, pitch, 0, to->host, 0, NULL, done);
+    else if (from->host)
+        status = clEnqueueWriteBuffer(way->queue, to->object, CL_FALSE, 0, span, from->host, 0,
+                                      NULL, done);
+    else
+        status = clEnqueueReadBuffer(way->queue, from->object, CL_FALSE, 0, span, to->host, 0, NULL,
+                                     done);
+    return described(status, "a copy could not be enqueued");
+}
+
 cl_int lane_check(const lane *way, uint64_t *wrong_words)
 {
     if (way->destination.object)

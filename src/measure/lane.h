@@ -38,6 +38,8 @@ void lane_close(lane *way);
 
 /* Puts new data in the source, and other data in the destination. */
 cl_int lane_fill(lane *way);
+/* Enqueues a non-blocking upload or download with the driver's call, as one command. */
+cl_int lane_start_copy(const lane *way, cl_event *done);
 /* Counts the destination's words that are not the source's, and those of its gaps that changed. */
 cl_int lane_check(const lane *way, uint64_t *wrong_words);
 

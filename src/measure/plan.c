@@ -4,21 +4,16 @@
 
 #include "measure/layout.h"
 
-static bool has(unsigned set, unsigned member)
-{
-    return set >> member & 1;
-}
-
 /* d2d and h2h have one method each, whatever was asked for; `host` brings its direction along. */
 static bool is_wanted(const bandwidth_request *request, copy_direction direction,
                       copy_method method)
 {
-    bool direction_asked = has(request->directions, direction);
+    bool direction_asked = set_has(request->directions, direction);
     if (method == METHOD_HOST)
-        return direction == DIRECTION_H2H && (direction_asked || has(request->methods, method));
+        return direction == DIRECTION_H2H && (direction_asked || set_has(request->methods, method));
     if (method == METHOD_DEVICE)
         return direction == DIRECTION_D2D && direction_asked;
-    return crosses_link(direction) && direction_asked && has(request->methods, method);
+    return crosses_link(direction) && direction_asked && set_has(request->methods, method);
 }
 
 static copy_case case_of(const bandwidth_request *request, copy_direction direction,
@@ -45,11 +40,11 @@ copy_case *plan_cases(const bandwidth_request *request, size_t *count)
         return NULL;
     for (copy_direction direction = 0; direction < DIRECTIONS; direction++)
         for (copy_shape shape = 0; shape < SHAPES; shape++)
-            for (size_t i = 0; has(request->shapes, shape) && i < sizes->count; i++)
+            for (size_t i = 0; set_has(request->shapes, shape) && i < sizes->count; i++)
                 for (copy_method method = 0; method < METHODS; method++)
                     if (is_wanted(request, direction, method))
                         cases[(*count)++] =
-                            case_of(request, direction, method, shape, sizes->bytes[i]);
+                            case_of(request, direction, method, shape, sizes->values[i]);
     return cases;
 }
 

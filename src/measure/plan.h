@@ -8,7 +8,7 @@
 enum { MOST_SIZES = 256 };
 
 typedef struct {
-    size_t bytes[MOST_SIZES];
+    size_t values[MOST_SIZES];
     size_t count;
 } size_list;
 
@@ -19,6 +19,11 @@ typedef struct {
     size_t pitch;                         /* 0: twice the row */
     size_t host_offset;
 } bandwidth_request;
+
+static inline bool set_has(unsigned set, unsigned member)
+{
+    return set >> member & 1;
+}
 
 enum { DEFAULT_RECT_ROW_BYTES = 64 };
 

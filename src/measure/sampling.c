@@ -73,7 +73,10 @@ cl_int sampling_run(sampling_step *step, void *subject, size_t count, timing *ti
                         ? repeat(step, subject, limits, samples, &count)
                         : CLFI_FAIL(CL_OUT_OF_HOST_MEMORY, "there is no memory for the samples");
     if (status == CL_SUCCESS) {
-        times->cpu_seconds = seconds_of(clfi_process_cpu_ns() - cpu_before) / (double)count;
+        uint64_t cpu_ns = clfi_process_cpu_ns() - cpu_before;
+        for (size_t i = 0; i < count; i++)
+            cpu_ns -= samples[i].untimed_cpu_ns;
+        times->cpu_seconds = seconds_of(cpu_ns) / (double)count;
         summarise(samples, count, seconds, times, stage_seconds);
     } else {
         free(seconds);

@@ -10,6 +10,7 @@
 typedef struct {
     uint64_t whole_ns;
     uint64_t stage_ns[STAGES];
+    uint64_t untimed_cpu_ns; /* what the step spent outside whole_ns, if that is much */
 } sample;
 
 typedef cl_int sampling_step(void *subject, sample *taken);

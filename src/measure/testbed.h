@@ -27,6 +27,12 @@ void testbed_close(testbed *bed);
 /* Sets bed->map, if that has not been done. */
 cl_int testbed_probe_map(testbed *bed);
 
+/* Passes an OpenCL call's status on, and makes `failure` the last error if it is one. */
+static inline cl_int described(cl_int status, const char *failure)
+{
+    return status == CL_SUCCESS ? status : CLFI_FAIL(status, "%s", failure);
+}
+
 /* Never the same twice, so that what an earlier copy left behind cannot pass for right. */
 static inline uint32_t testbed_new_seed(testbed *bed)
 {

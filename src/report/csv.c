@@ -12,12 +12,40 @@ static const char *const device_columns[] = {
     "shares_host_memory", "pci", "uuid", "link_gt_per_s", "link_lanes", "link_gb_per_s",
     "numa_node", NULL};
 
-static const char *const measurement_columns[] = {
+static const char *const bandwidth_columns[] = {
     "test", "device", "device_name", "method", "direction", "shape", "bytes", "row_bytes",
     "pitch_bytes", "host_offset_bytes", "status", "gb_per_s", "latency_seconds", "first_seconds",
     "median_seconds", "spread", "cpu_seconds", "sample_count", "map_seconds", "memcpy_seconds",
     "unmap_seconds", "device_copy_seconds", "first_path", "path", "path_reason", "reason", NULL};
+
+static const char *const overlap_columns[] = {
+    "test", "device", "device_name", "method", "memory", "shape", "profiling", "bytes", "jobs",
+    "threads", "depth", "status", "overlap", "share_of_ideal", "gb_per_s", "jobs_per_s",
+    "serial_seconds", "ideal_seconds", "upload_seconds", "kernel_seconds", "second_kernel_seconds",
+    "download_seconds", "median_latency_seconds", "p99_latency_seconds", "first_seconds",
+    "median_seconds", "spread", "cpu_seconds", "sample_count", "unpinned_ports", "reason", NULL};
+
+static const char *const queues_columns[] = {
+    "test", "device", "device_name", "method", "memory", "bytes", "jobs", "threads", "depth",
+    "status", "gb_per_s", "jobs_per_s", "median_latency_seconds", "p99_latency_seconds",
+    "first_seconds", "median_seconds", "spread", "cpu_seconds", "sample_count", "unpinned_ports",
+    "reason", NULL};
+
+static const char *const alloc_columns[] = {
+    "test", "device", "device_name", "method", "bytes", "held_blocks", "status", "gb_per_s",
+    "create_seconds", "first_use_seconds", "second_use_seconds", "release_seconds",
+    "first_seconds", "median_seconds", "spread", "cpu_seconds", "sample_count", "reason", NULL};
 /* clang-format on */
+
+/* The measurements of a result all come from one command. */
+static const char *const *measurement_columns(const result *results)
+{
+    static const char *const *const columns[TESTS] = {[TEST_BANDWIDTH] = bandwidth_columns,
+                                                      [TEST_OVERLAP] = overlap_columns,
+                                                      [TEST_QUEUES] = queues_columns,
+                                                      [TEST_ALLOC] = alloc_columns};
+    return columns[results->measurements[0].test];
+}
 
 static void write_text(const char *bytes, FILE *to)
 {
@@ -88,7 +116,7 @@ static bool write_measurements_of(const result *results, const device_record *de
     for (size_t i = 0; i < results->measurement_count; i++) {
         const measurement *measured = &results->measurements[i];
         if (measured->device == device->index &&
-            !write_row(measurement_columns, row_of(measured, device), to))
+            !write_row(measurement_columns(results), row_of(measured, device), to))
             return false;
     }
     return true;
@@ -98,7 +126,7 @@ bool report_csv(const result *results, FILE *to)
 {
     bool measured = results->measurement_count > 0;
     bool whole = true;
-    write_header(measured ? measurement_columns : device_columns, to);
+    write_header(measured ? measurement_columns(results) : device_columns, to);
     for (size_t i = 0; whole && i < results->device_count; i++) {
         const device_record *device = &results->devices[i];
         whole = measured ? write_measurements_of(results, device, to)

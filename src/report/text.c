@@ -1,33 +1,11 @@
 #include "core/size_text.h"
+#include "report/cells.h"
 #include "report/report.h"
+#include "report/tables.h"
 #include "report/unicode.h"
 
 #define CASE_COLUMNS "%-9s  %-11s  %-6s  %9s"
 #define FIGURE_COLUMNS "  %9s  %8s  %6s  %8s  %9s"
-
-typedef struct {
-    char text[80];
-} cell;
-
-/* Three significant digits, and never an exponent. */
-static cell figure(double value, const char *unit)
-{
-    int decimals = 0;
-    for (double least = 99.95; value > 0 && value < least && decimals < 9; least /= 10)
-        decimals++;
-    cell shown;
-    snprintf(shown.text, sizeof shown.text, "%.*f%s", decimals, value, unit);
-    return shown;
-}
-
-static cell duration(double seconds)
-{
-    if (seconds >= 0.9995)
-        return figure(seconds, " s");
-    if (seconds >= 0.9995e-3)
-        return figure(seconds * 1e3, " ms");
-    return seconds >= 0.9995e-6 ? figure(seconds * 1e6, " us") : figure(seconds * 1e9, " ns");
-}
 
 static cell link_of(const device_record *device)
 {
@@ -110,17 +88,17 @@ static void write_notes(const measurement *measured, FILE *to)
     }
 }
 
-static void write_bandwidth_row(const measurement *measured, FILE *to)
+static void write_bandwidth_row(const measurement *measured, bool with_header, FILE *to)
 {
     const copy_case *copy = &measured->bandwidth.copy;
     const timing *times = &measured->times;
+    if (with_header)
+        fprintf(to, CASE_COLUMNS FIGURE_COLUMNS "\n", "direction", "method", "shape", "size",
+                "GB/s", "median", "spread", "CPU time", "first use");
     fprintf(to, CASE_COLUMNS, direction_names[copy->direction], method_names[copy->method],
             shape_names[copy->shape], clfi_size_format(copy->bytes).text);
-    if (times->sample_count == 0) {
-        fprintf(to, "  %s: %s\n", status_names[measured->status],
-                unicode_printable(measured->reason).text);
+    if (write_absence(measured, to))
         return;
-    }
     cell rate = figure(measured->bandwidth.gb_per_s, "");
     cell spread;
     snprintf(spread.text, sizeof spread.text, "%.1f%%", 100 * times->spread);
@@ -135,11 +113,17 @@ static void write_bandwidth_row(const measurement *measured, FILE *to)
 static void write_measurements(const result *results, const device_record *device, FILE *to)
 {
     fprintf(to, "Link: %s\n\n", link_of(device).text);
-    fprintf(to, CASE_COLUMNS FIGURE_COLUMNS "\n", "direction", "method", "shape", "size", "GB/s",
-            "median", "spread", "CPU time", "first use");
-    for (size_t i = 0; i < results->measurement_count; i++)
-        if (results->measurements[i].device == device->index)
-            write_bandwidth_row(&results->measurements[i], to);
+    const measurement *previous = NULL;
+    for (size_t i = 0; i < results->measurement_count; i++) {
+        const measurement *measured = &results->measurements[i];
+        if (measured->device != device->index)
+            continue;
+        if (measured->kind == ROW_BANDWIDTH)
+            write_bandwidth_row(measured, !previous, to);
+        else
+            table_write_row(measured, previous, to);
+        previous = measured;
+    }
 }
 
 void report_findings(const result *results, FILE *to)

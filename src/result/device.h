@@ -27,4 +27,9 @@ typedef struct {
     int numa_node; /* -1 when unknown */
 } device_record;
 
+static inline bool device_has_link(const device_record *device)
+{
+    return device->type != DEVICE_CPU && !device->shares_host_memory;
+}
+
 #endif

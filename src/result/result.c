@@ -4,7 +4,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-const char *const test_names[TESTS] = {[TEST_BANDWIDTH] = "bandwidth"};
+const char *const test_names[TESTS] = {
+    [TEST_BANDWIDTH] = "bandwidth",
+    [TEST_OVERLAP] = "overlap",
+    [TEST_QUEUES] = "queues",
+    [TEST_ALLOC] = "alloc",
+};
 
 const char *const status_names[STATUSES] = {
     [STATUS_OK] = "ok",
@@ -74,5 +79,33 @@ void measurement_set_status(measurement *measured, measurement_status status, co
     if (status != STATUS_ZERO_COPY) {
         free(measured->times.samples_seconds);
         measured->times = (timing){0};
+    }
+}
+
+const char *measurement_method(const measurement *measured)
+{
+    switch (measured->kind) {
+    case ROW_PROBE:
+        return probe_method_names[measured->probe.method];
+    case ROW_STREAM:
+        return stream_method_names[measured->stream.method];
+    case ROW_ALLOC:
+        return alloc_method_names[measured->alloc.method];
+    default:
+        return method_names[measured->bandwidth.copy.method];
+    }
+}
+
+size_t measurement_bytes(const measurement *measured)
+{
+    switch (measured->kind) {
+    case ROW_PROBE:
+        return measured->probe.bytes;
+    case ROW_STREAM:
+        return measured->stream.bytes;
+    case ROW_ALLOC:
+        return measured->alloc.bytes;
+    default:
+        return measured->bandwidth.copy.bytes;
     }
 }

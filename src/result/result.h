@@ -2,9 +2,12 @@
 #ifndef CLFERRY_RESULT_RESULT_H
 #define CLFERRY_RESULT_RESULT_H
 
+#include "result/alloc.h"
 #include "result/bandwidth.h"
 #include "result/device.h"
+#include "result/probe.h"
 #include "result/program.h"
+#include "result/stream.h"
 
 /* The texts are empty when the system does not tell. */
 typedef struct {
@@ -15,7 +18,10 @@ typedef struct {
     uint64_t memory_bytes; /* likewise */
 } host_record;
 
-typedef enum { TEST_BANDWIDTH, TESTS } test_kind;
+typedef enum { TEST_BANDWIDTH, TEST_OVERLAP, TEST_QUEUES, TEST_ALLOC, TESTS } test_kind;
+
+/* Which member of a measurement's union is in use. */
+typedef enum { ROW_BANDWIDTH, ROW_PROBE, ROW_STREAM, ROW_ALLOC } row_kind;
 
 typedef enum {
     STATUS_OK,
@@ -37,12 +43,16 @@ typedef struct {
 
 typedef struct {
     test_kind test;
+    row_kind kind;
     unsigned device; /* its index */
     measurement_status status;
     char reason[256]; /* empty if it is ok */
     timing times;
     union {
         bandwidth_row bandwidth;
+        probe_row probe;
+        stream_row stream;
+        alloc_row alloc;
     };
 } measurement;
 
@@ -83,6 +93,9 @@ void result_free(result *results);
 /* Sets a status other than ok, with its reason. All but zero-copy discard the times. */
 __attribute__((format(printf, 3, 4))) void
 measurement_set_status(measurement *measured, measurement_status status, const char *format, ...);
+
+const char *measurement_method(const measurement *measured);
+size_t measurement_bytes(const measurement *measured);
 
 static inline bool measurement_went_wrong(const measurement *measured)
 {

@@ -1,0 +1,209 @@
+#include "measure/alloc.h"
+
+#include <string.h>
+
+#include "core/os.h"
+#include "measure/bandwidth.h"
+#include "measure/commands.h"
+#include "measure/sampling.h"
+#include "measure/verdict.h"
+
+_Static_assert((int)PHASES <= (int)STAGES, "each phase is a stage of the sample");
+
+/* A use is an upload from `source` to `target`. One of them is the block under test; the other
+ * lasts for the whole row. */
+typedef struct {
+    workshop *shop;
+    cl_command_queue queue;
+    layout whole;
+    clf_cache *cache;
+    void *source;
+    cl_mem target;
+    cl_mem pinned_buffer;
+    uint64_t wrong_words; /* in the worst use so far */
+    alloc_method method;
+} experiment;
+
+static cl_int create_pinned(experiment *trial)
+{
+    cl_int status;
+    trial->pinned_buffer =
+        clCreateBuffer(trial->shop->bed.context, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR,
+                       layout_span(&trial->whole), NULL, &status);
+    if (status != CL_SUCCESS)
+        return CLFI_FAIL(status, "the driver could not pin the memory");
+    mapping mapped;
+    status = command_map(trial->queue, trial->pinned_buffer, &trial->whole,
+                         CL_MAP_READ | CL_MAP_WRITE, &mapped);
+    trial->source = mapped.memory;
+    if (status != CL_SUCCESS)
+        release_buffer(trial->pinned_buffer);
+    return status;
+}
+
+static cl_int create_block(experiment *trial)
+{
+    size_t bytes = layout_span(&trial->whole);
+    switch (trial->method) {
+    case ALLOC_BUFFER:
+        return workshop_create_buffer(trial->shop, bytes, &trial->target);
+    case ALLOC_CACHE:
+        return clf_cache_acquire(trial->cache, bytes, &trial->target);
+    case ALLOC_PINNED:
+        return create_pinned(trial);
+    case ALLOC_IN_PLACE:
+        return clf_pin(trial->shop->ferry, trial->source, bytes);
+    default:
+        return clf_pool_acquire(trial->shop->pool, bytes, &trial->source);
+    }
+}
+
+static cl_int release_pinned(experiment *trial)
+{
+    cl_int status =
+        command_unmap(trial->queue, trial->pinned_buffer, &(mapping){.memory = trial->source});
+    release_buffer(trial->pinned_buffer);
+    return status;
+}
+
+static cl_int release_block(experiment *trial)
+{
+    switch (trial->method) {
+    case ALLOC_BUFFER:
+        return described(clReleaseMemObject(trial->target), "a buffer could not be released");
+    case ALLOC_CACHE:
+        return clf_cache_release(trial->cache, trial->target, 0, NULL);
+    case ALLOC_PINNED:
+        return release_pinned(trial);
+    case ALLOC_IN_PLACE:
+        return clf_unpin(trial->shop->ferry, trial->source);
+    default:
+        return clf_pool_release(trial->shop->pool, trial->source, 0, NULL);
+    }
+}
+
+static cl_int upload(experiment *trial)
+{
+    return command_write(NULL, trial->queue, trial->target, &trial->whole, trial->source);
+}
+
+/* Takes the step's CPU time off the sample's untimed share, which live_once() adds up last. */
+static cl_int time_phase(experiment *trial, cl_int (*step)(experiment *), alloc_phase phase,
+                         sample *taken)
+{
+    uint64_t cpu_before = clfi_process_cpu_ns();
+    uint64_t start = clfi_now_ns();
+    cl_int status = step(trial);
+    taken->stage_ns[phase] = clfi_now_ns() - start;
+    if (phase != PHASE_SECOND_USE) {
+        taken->whole_ns += taken->stage_ns[phase];
+        taken->untimed_cpu_ns -= clfi_process_cpu_ns() - cpu_before;
+    }
+    return status;
+}
+
+static cl_int use_block(experiment *trial, alloc_phase phase, sample *taken)
+{
+    testbed *bed = &trial->shop->bed;
+    pattern data = {.bytes = layout_span(&trial->whole), .seed = testbed_new_seed(bed)};
+    pattern_fill_host(&data, trial->source);
+    uint64_t wrong = 0;
+    cl_int status = time_phase(trial, upload, phase, taken);
+    if (status == CL_SUCCESS)
+        status = pattern_check_device(&bed->kernel, trial->queue, &data, trial->target, &wrong);
+    trial->wrong_words = max_size(trial->wrong_words, wrong);
+    return status;
+}
+
+static cl_int live_once(void *subject, sample *taken)
+{
+    experiment *trial = subject;
+    *taken = (sample){0};
+    uint64_t cpu_before = clfi_process_cpu_ns();
+    cl_int status = time_phase(trial, create_block, PHASE_CREATE, taken);
+    if (status != CL_SUCCESS)
+        return status;
+    status = use_block(trial, PHASE_FIRST_USE, taken);
+    if (status == CL_SUCCESS)
+        status = use_block(trial, PHASE_SECOND_USE, taken);
+    if (status != CL_SUCCESS)
+        clFinish(trial->queue);
+    cl_int released = time_phase(trial, release_block, PHASE_RELEASE, taken);
+    taken->untimed_cpu_ns += clfi_process_cpu_ns() - cpu_before;
+    return status == CL_SUCCESS ? released : status;
+}
+
+static cl_int make_lasting_parts(experiment *trial, cl_mem *lasting_target)
+{
+    workshop *shop = trial->shop;
+    size_t bytes = layout_span(&trial->whole);
+    host_arrays arrays;
+    cl_int status = workshop_arrays(shop, false, bytes, &arrays);
+    if (status != CL_SUCCESS)
+        return status;
+    /* Page faults and the device's own allocation are not what these rows are about. */
+    pattern data = {.bytes = bytes, .seed = testbed_new_seed(&shop->bed)};
+    trial->source = arrays.input;
+    pattern_fill_host(&data, trial->source);
+    if (trial->method == ALLOC_CACHE)
+        return clf_cache_create(shop->ferry, NULL, &trial->cache);
+    if (trial->method == ALLOC_BUFFER)
+        return CL_SUCCESS;
+    status = workshop_create_buffer(shop, bytes, lasting_target);
+    trial->target = *lasting_target;
+    return status == CL_SUCCESS ? upload(trial) : status;
+}
+
+static void measure_life(workshop *shop, size_t samples, measurement *measured)
+{
+    alloc_row *row = &measured->alloc;
+    experiment trial = {.shop = shop,
+                        .method = row->method,
+                        .queue = shop->bed.queues[0],
+                        .whole = layout_of(&(copy_case){.bytes = row->bytes})};
+    cl_mem lasting_target = NULL;
+    sample first;
+    double phase_seconds[STAGES];
+    if (verdict_on_call(measured, make_lasting_parts(&trial, &lasting_target)) &&
+        verdict_on_call(measured, live_once(&trial, &first)) &&
+        verdict_on_call(
+            measured, sampling_run(live_once, &trial, samples, &measured->times, phase_seconds)) &&
+        verdict_on_data(measured, trial.wrong_words, row->bytes, "device", "an upload")) {
+        measured->times.first_seconds = seconds_of(first.whole_ns);
+        memcpy(row->phase_seconds, phase_seconds, sizeof row->phase_seconds);
+    }
+    clFinish(trial.queue);
+    release_buffer(lasting_target);
+    clf_cache_destroy(trial.cache);
+}
+
+/* The newest block is the one that an ordinary pinned upload makes for itself. */
+static void measure_held(workshop *shop, size_t samples, measurement *measured)
+{
+    alloc_row *row = &measured->alloc;
+    void *earlier[MOST_HELD_BLOCKS];
+    size_t count = 0;
+    while (count + 1 < row->held_blocks &&
+           verdict_on_call(measured, clf_pool_acquire(shop->pool, row->bytes, &earlier[count])))
+        count++;
+    if (measured->status == STATUS_OK) {
+        copy_case copy = {.direction = DIRECTION_H2D, .method = METHOD_PINNED, .bytes = row->bytes};
+        measurement newest = bandwidth_measure(&shop->bed, &copy, samples);
+        measured->times = newest.times;
+        row->gb_per_s = newest.bandwidth.gb_per_s;
+        if (newest.status != STATUS_OK)
+            measurement_set_status(measured, newest.status, "%s", newest.reason);
+    }
+    while (count > 0)
+        clf_pool_release(shop->pool, earlier[--count], 0, NULL);
+}
+
+void alloc_measure(workshop *shop, size_t samples, measurement *measured)
+{
+    if (measured->alloc.method == ALLOC_HELD)
+        measure_held(shop, samples, measured);
+    else
+        measure_life(shop, samples, measured);
+    /* The next row starts with an empty pool, and with the whole budget. */
+    clf_pool_trim(shop->pool, 0);
+}

@@ -1,0 +1,50 @@
+#include "measure/crew.h"
+
+static void *serve(void *argument)
+{
+    crew_helper *self = argument;
+    crew *team = self->team;
+    for (clfi_semaphore_wait(&self->go); team->task; clfi_semaphore_wait(&self->go)) {
+        self->status = team->task(team->subject, 1 + (size_t)(self - team->helpers));
+        clfi_error_save(&self->error);
+        clfi_semaphore_post(&team->done, 1);
+    }
+    return NULL;
+}
+
+cl_int crew_start(crew *team, size_t members, crew_task *task, void *subject)
+{
+    team->task = task;
+    team->subject = subject;
+    for (; team->helper_count + 1 < members; team->helper_count++) {
+        crew_helper *helper = &team->helpers[team->helper_count];
+        helper->team = team;
+        if (!clfi_thread_start(&helper->thread, "clferry-crew", serve, helper))
+            return CLFI_FAIL(CL_OUT_OF_HOST_MEMORY, "%zu threads could not be started", members);
+    }
+    return CL_SUCCESS;
+}
+
+void crew_stop(crew *team)
+{
+    team->task = NULL;
+    for (size_t i = 0; i < team->helper_count; i++) {
+        clfi_semaphore_post(&team->helpers[i].go, 1);
+        pthread_join(team->helpers[i].thread, NULL);
+    }
+}
+
+cl_int crew_run(crew *team)
+{
+    for (size_t i = 0; i < team->helper_count; i++)
+        clfi_semaphore_post(&team->helpers[i].go, 1);
+    cl_int status = team->task(team->subject, 0);
+    for (size_t i = 0; i < team->helper_count; i++)
+        clfi_semaphore_wait(&team->done);
+    for (size_t i = 0; status == CL_SUCCESS && i < team->helper_count; i++) {
+        status = team->helpers[i].status;
+        if (status != CL_SUCCESS)
+            clfi_error_restore(&team->helpers[i].error);
+    }
+    return status;
+}

@@ -1,0 +1,13 @@
+/* Finding out by the wall clock whether commands on different queues run at the same time. */
+#ifndef CLFERRY_MEASURE_PROBE_H
+#define CLFERRY_MEASURE_PROBE_H
+
+#include "measure/workshop.h"
+
+/* The rows of a rect. They are twice as far apart, and every probe's size is a multiple. */
+enum { PROBE_ROW_BYTES = 4096 };
+
+/* Fills in a planned row. `samples` is 0 to go by time. */
+void probe_measure(workshop *shop, size_t samples, measurement *measured);
+
+#endif

@@ -1,0 +1,132 @@
+#include "measure/stream.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "measure/carrier.h"
+#include "measure/crew.h"
+#include "measure/sampling.h"
+#include "measure/stats.h"
+#include "measure/verdict.h"
+
+enum { KEPT_LATENCIES = 1 << 16 };
+
+typedef struct {
+    measurement *measured;
+    const carrier *way;
+    job_stream jobs;
+    crew team;
+    pattern input;
+    double *latencies; /* a ring of the latest */
+    size_t latency_count;
+} experiment;
+
+static bool device_can(const workshop *shop, measurement *measured)
+{
+    if (measured->stream.method != STREAM_OUT_OF_ORDER)
+        return true;
+    cl_command_queue_properties offered = 0;
+    cl_int status = clGetDeviceInfo(shop->bed.device->id, CL_DEVICE_QUEUE_PROPERTIES,
+                                    sizeof offered, &offered, NULL);
+    if (!verdict_on_call(measured, described(status, "the device does not answer queries")))
+        return false;
+    if (offered & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)
+        return true;
+    measurement_set_status(measured, STATUS_UNSUPPORTED, "the device has no out-of-order queues");
+    return false;
+}
+
+static cl_int prepare(experiment *trial)
+{
+    job_stream *jobs = &trial->jobs;
+    const stream_row *row = jobs->row;
+    jobs->times = calloc(row->jobs, sizeof *jobs->times);
+    trial->latencies = calloc(KEPT_LATENCIES, sizeof *trial->latencies);
+    if (!jobs->times || !trial->latencies)
+        return CLFI_FAIL(CL_OUT_OF_HOST_MEMORY, "there is no memory for the jobs' times");
+    trial->input =
+        (pattern){.bytes = row->jobs * row->bytes, .seed = testbed_new_seed(&jobs->shop->bed)};
+    cl_int status = workshop_arrays(jobs->shop, row->pinned, trial->input.bytes, &jobs->arrays);
+    if (status != CL_SUCCESS)
+        return status;
+    pattern_fill_host(&trial->input, jobs->arrays.input);
+    return crew_start(&trial->team, row->threads, trial->way->run_share, jobs);
+}
+
+static cl_int run_once(void *subject, sample *taken)
+{
+    experiment *trial = subject;
+    job_stream *jobs = &trial->jobs;
+    /* Each run has other outputs, so that an earlier run's cannot pass for right. */
+    jobs->work.increment = testbed_new_seed(&jobs->shop->bed);
+    uint64_t start = clfi_now_ns();
+    cl_int status = crew_run(&trial->team);
+    taken->whole_ns = clfi_now_ns() - start;
+    for (size_t job = 0; status == CL_SUCCESS && job < jobs->row->jobs; job++)
+        trial->latencies[trial->latency_count++ % KEPT_LATENCIES] =
+            seconds_of(jobs->times[job].end_ns - jobs->times[job].start_ns);
+    return status;
+}
+
+static bool outputs_are_right(const experiment *trial, const char *after_what)
+{
+    uint64_t wrong = churn_check(&trial->jobs.work, &trial->input, trial->jobs.arrays.output);
+    return verdict_on_data(trial->measured, wrong, trial->input.bytes, "host", after_what);
+}
+
+static bool time_first_use(experiment *trial)
+{
+    sample first;
+    uint64_t start = clfi_now_ns();
+    if (!verdict_on_call(trial->measured, trial->way->open(&trial->jobs)) ||
+        !verdict_on_call(trial->measured, run_once(trial, &first)))
+        return false;
+    trial->measured->times.first_seconds = seconds_of(clfi_now_ns() - start);
+    return outputs_are_right(trial, "the first run");
+}
+
+static bool time_steady_state(experiment *trial, size_t samples)
+{
+    measurement *measured = trial->measured;
+    double no_stages[STAGES];
+    if (!verdict_on_call(measured, sampling_warm_up(run_once, trial)))
+        return false;
+    trial->latency_count = 0;
+    return verdict_on_call(measured,
+                           sampling_run(run_once, trial, samples, &measured->times, no_stages)) &&
+           outputs_are_right(trial, "the timed runs");
+}
+
+static void conclude(const experiment *trial)
+{
+    const workshop *shop = trial->jobs.shop;
+    stream_row *row = trial->jobs.row;
+    double seconds = trial->measured->times.median_seconds;
+    double bytes = (double)trial->input.bytes;
+    size_t kept = min_size(trial->latency_count, KEPT_LATENCIES);
+    row->gb_per_s = bytes / seconds / 1e9;
+    row->jobs_per_s = (double)row->jobs / seconds;
+    row->median_latency_seconds = stats_median(trial->latencies, kept);
+    row->p99_latency_seconds = stats_quantile(trial->latencies, kept, 0.99);
+    if (shop->kernel_seconds_a_byte > 0 && shop->duplex_seconds_a_byte > 0)
+        row->ideal_seconds = bytes * fmax(shop->kernel_seconds_a_byte, shop->duplex_seconds_a_byte);
+}
+
+void stream_measure(workshop *shop, size_t samples, measurement *measured)
+{
+    if (!device_can(shop, measured))
+        return;
+    stream_row *row = &measured->stream;
+    experiment trial = {.measured = measured,
+                        .way = row->method == STREAM_PIPELINE ? &pipeline_carrier : &queue_carrier,
+                        .jobs = {.shop = shop,
+                                 .row = row,
+                                 .work = {.bytes = row->bytes, .rounds = shop->stream_rounds}}};
+    if (verdict_on_call(measured, prepare(&trial)) && time_first_use(&trial) &&
+        time_steady_state(&trial, samples))
+        conclude(&trial);
+    crew_stop(&trial.team);
+    trial.way->close(&trial.jobs);
+    free(trial.jobs.times);
+    free(trial.latencies);
+}

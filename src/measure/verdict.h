@@ -1,0 +1,18 @@
+/* Turning the outcome of a step into a measurement's status. Each call returns whether to go on. */
+#ifndef CLFERRY_MEASURE_VERDICT_H
+#define CLFERRY_MEASURE_VERDICT_H
+
+#include "measure/lane.h"
+#include "result/result.h"
+
+/* A failure's reason is this thread's last error. */
+bool verdict_on_call(measurement *measured, cl_int status);
+
+/* `place` is "host" or "device". */
+bool verdict_on_data(measurement *measured, uint64_t wrong_words, size_t bytes, const char *place,
+                     const char *after_what);
+
+/* Checks the lane's destination. */
+bool verdict_on_lane(measurement *measured, const lane *way, const char *after_what);
+
+#endif

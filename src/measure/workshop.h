@@ -1,0 +1,42 @@
+/* What the rows of `overlap`, `queues` and `alloc` share on one device. */
+#ifndef CLFERRY_MEASURE_WORKSHOP_H
+#define CLFERRY_MEASURE_WORKSHOP_H
+
+#include <clferry/clferry.h>
+
+#include "measure/testbed.h"
+#include "result/result.h"
+
+typedef struct {
+    void *input, *output;
+    size_t bytes; /* of each */
+} host_arrays;
+
+typedef struct {
+    testbed bed; /* its status covers all of the workshop */
+    clf_ferry *ferry;
+    clf_pool *pool; /* it fails rather than hand out memory that is not pinned */
+    cl_program churn_program;
+    host_arrays arrays[MEMORY_KINDS];
+
+    /* Left by the probes for the streams that follow them. A cost of 0 is not known. */
+    uint32_t stream_rounds;
+    double kernel_seconds_a_byte, duplex_seconds_a_byte;
+} workshop;
+
+void workshop_open(workshop *shop, const found_device *device);
+void workshop_close(workshop *shop);
+
+/* Arrays of at least `bytes`. They are kept for later rows, since making them takes longer than
+ * measuring. */
+cl_int workshop_arrays(workshop *shop, bool pinned, size_t bytes, host_arrays *out);
+
+cl_int workshop_create_buffer(const workshop *shop, size_t bytes, cl_mem *buffer);
+cl_int workshop_create_queue(const workshop *shop, cl_command_queue_properties properties,
+                             cl_command_queue *queue);
+
+/* Each takes NULL. A queue is finished first, since a failure may have left commands running. */
+void release_buffer(cl_mem buffer);
+void release_queue(cl_command_queue queue);
+
+#endif

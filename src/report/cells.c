@@ -1,0 +1,40 @@
+#include "report/cells.h"
+
+#include <math.h>
+
+#include "report/unicode.h"
+
+cell figure(double value, const char *unit)
+{
+    int decimals = 0;
+    for (double least = 99.95; value > 0 && value < least && decimals < 9; least /= 10)
+        decimals++;
+    cell shown;
+    snprintf(shown.text, sizeof shown.text, "%.*f%s", decimals, value, unit);
+    return shown;
+}
+
+cell duration(double seconds)
+{
+    if (seconds >= 0.9995)
+        return figure(seconds, " s");
+    if (seconds >= 0.9995e-3)
+        return figure(seconds * 1e3, " ms");
+    return seconds >= 0.9995e-6 ? figure(seconds * 1e6, " us") : figure(seconds * 1e9, " ns");
+}
+
+cell percentage(double share)
+{
+    cell shown;
+    snprintf(shown.text, sizeof shown.text, "%ld%%", lround(100 * share));
+    return shown;
+}
+
+bool write_absence(const measurement *measured, FILE *to)
+{
+    if (measured->times.sample_count > 0)
+        return false;
+    fprintf(to, "  %s: %s\n", status_names[measured->status],
+            unicode_printable(measured->reason).text);
+    return true;
+}

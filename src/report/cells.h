@@ -1,0 +1,21 @@
+/* Figures as the text report shows them. */
+#ifndef CLFERRY_REPORT_CELLS_H
+#define CLFERRY_REPORT_CELLS_H
+
+#include <stdio.h>
+
+#include "result/result.h"
+
+typedef struct {
+    char text[80];
+} cell;
+
+/* Three significant digits, and never an exponent. */
+cell figure(double value, const char *unit);
+cell duration(double seconds);
+cell percentage(double share);
+
+/* Ends the line with the row's status and reason, if it has no figures. Returns whether it did. */
+bool write_absence(const measurement *measured, FILE *to);
+
+#endif
