@@ -1,0 +1,68 @@
+"""Checks that overlap, queues and alloc have in common."""
+
+import statistics
+
+import pytest
+from command import csv_of, parse_json, run
+
+FIGURES = {"gb_per_s", "jobs_per_s", "overlap", "median_seconds", "samples_seconds"}
+
+
+def close_to(value):
+    """Within what rounding to the digits of a result can explain."""
+    return pytest.approx(value, rel=1e-6)
+
+
+def findings_by_id(result):
+    return {found["id"]: found for found in result["findings"]}
+
+
+def assert_measured(row, samples):
+    assert row["status"] == "ok", row
+    assert len(row["samples_seconds"]) == samples
+    assert row["median_seconds"] == close_to(statistics.median(row["samples_seconds"]))
+    assert row["first_seconds"] > 0
+
+
+def assert_not_measured(row, status, phrase):
+    assert row["status"] == status, row
+    assert phrase in row["reason"]
+    assert not FIGURES & set(row)
+
+
+def assert_no_link_and_no_pinning_advice(result):
+    assert "there is no link" in findings_by_id(result)["no-link"]["summary"]
+    for found in result["findings"]:
+        assert "pin" not in found["fix"].lower()
+        assert "pinned" not in found["summary"]
+
+
+def assert_text_and_csv_match(arguments, result):
+    """`result` is the JSON of the same arguments."""
+    name, rows = result["devices"][0]["name"], result["measurements"]
+    lines = csv_of(*arguments)
+    assert [line["method"] for line in lines] == [row["method"] for row in rows]
+    for line, row in zip(lines, rows):
+        assert line["device_name"] == name
+        assert set(row) - {"samples_seconds"} <= {key for key, cell in line.items() if cell}
+
+    done = run(*arguments)
+    assert done.returncode == 0, done.stderr
+    text = done.stdout.splitlines()
+    assert name in text[0]
+    assert text[-2].startswith(f"info [{result['findings'][-1]['id']}]: On {name}")
+
+
+def assert_survives_failed_calls(arguments, faulty, calls):
+    outcomes = set()
+    for call in calls:
+        done = run(*arguments, "--format", "json", env={**faulty, "FAULT_FAIL_CALL": str(call)})
+        outcomes.add(done.returncode)
+        assert done.returncode in (0, 1), (call, done.stderr)
+        assert len(done.stderr.splitlines()) == done.returncode, (call, done.stderr)
+        rows = parse_json(done.stdout)["measurements"]
+        assert all(row["reason"] for row in rows if row["status"] != "ok"), call
+        statuses = {row["status"] for row in rows}
+        assert "wrong-data" not in statuses, call
+        assert ("failed" in statuses) == (done.returncode == 1), call
+    assert 1 in outcomes
