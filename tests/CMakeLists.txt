@@ -69,6 +69,7 @@ add_subdirectory(attach)
 add_subdirectory(copy)
 add_subdirectory(faults)
 add_subdirectory(memory)
+add_subdirectory(pipeline)
 
 if(CLFERRY_BUILD_COMMAND)
   find_program(CLFERRY_PYTHON python3 HINTS /usr/bin REQUIRED)

@@ -18,8 +18,8 @@ typedef struct {
     uint64_t key;
     memory_kind from, to;
     unsigned char *input, *output; /* the output is followed by guard bytes */
-    cl_int refusal;                /* what the enqueue callback returns, after its kernel */
     cl_event held_by;              /* if not NULL, the kernel waits for it */
+    cl_int refusal;                /* what the enqueue callback returns, after its kernel */
 
     atomic_uint launches, reports;
     cl_int status;
