@@ -8,6 +8,9 @@
 /* Less than this is copied sooner than it is handed to a worker. */
 #define SMALLEST_BATCH (32 * KIB)
 enum { PARTS_WHEN_ALONE = 8 };
+/* Two keep the link busy. On NVIDIA a kernel waits for every transfer that is in the upload queue
+ * when it is launched, not only for its own, so more would just delay it. */
+enum { TRANSFERS_IN_A_QUEUE = 2 };
 
 static clfi_part *part_at(clfi_flow *flow, size_t index)
 {
@@ -23,6 +26,12 @@ void clfi_flow_stop(clfi_flow *flow, cl_int status)
 {
     if (flow->status == CL_SUCCESS)
         flow->status = status;
+}
+
+static bool must_wait_for_lane(const clfi_flow *flow)
+{
+    const clfi_lane *lane = flow->plan.lane;
+    return flow->status == CL_SUCCESS && lane->issued - lane->ended >= TRANSFERS_IN_A_QUEUE;
 }
 
 static clfi_demand demand_for(const clfi_flow *flow, size_t bytes)
@@ -124,7 +133,9 @@ static void skip_finished_berths(clfi_flow *flow)
 
 static bool try_open(clfi_flow *flow)
 {
-    if (!clfi_flow_has_parts_to_open(flow) || flow->opened - flow->retired == CLFI_PARTS_IN_FLIGHT)
+    if (!clfi_flow_has_parts_to_open(flow) ||
+        flow->opened - flow->retired == CLFI_PARTS_IN_FLIGHT ||
+        (!is_upload(flow) && must_wait_for_lane(flow)))
         return false;
     const clfi_berth *berth = &flow->plan.berths[flow->next_berth];
     clfi_part *part = part_at(flow, flow->opened++);
@@ -151,7 +162,7 @@ static bool try_open(clfi_flow *flow)
 static bool try_advance(clfi_flow *flow)
 {
     clfi_part *part = part_at(flow, flow->advanced);
-    if (flow->advanced == flow->opened ||
+    if (flow->advanced == flow->opened || (is_upload(flow) && must_wait_for_lane(flow)) ||
         !(is_upload(flow) ? host_copy_ended : dma_ended)(flow, part))
         return false;
     flow->advanced++;

@@ -7,11 +7,9 @@
 #include "core/error.h"
 #include "pipeline/pipeline.h"
 
-/* Downloads run at half speed if the pinned memory that they cycle through is smaller. */
-#define DOWNLOAD_CYCLE (32 * MIB)
 /* Slots beyond the usual four are taken only while all of them stay within this. */
 #define MODEST_FOOTPRINT (256 * MIB)
-enum { OVERLAPPING_DEPTH = 2, USUAL_DEPTH = 4, GENEROUS_DEPTH = 8, LARGEST_DEFAULT_DEPTH = 32 };
+enum { OVERLAPPING_DEPTH = 2, USUAL_DEPTH = 4, GENEROUS_DEPTH = 8 };
 
 static bool borrows_object(const clf_pipeline *pipeline, clfi_direction direction, unsigned port)
 {
@@ -35,15 +33,28 @@ static cl_int commit_image(clf_ferry *ferry, cl_mem image)
     return status == CL_SUCCESS ? ferry->cl->clFinish(queue) : status;
 }
 
+/* NVIDIA's driver does not check this itself. */
+static bool image_fits(const clf_ferry *ferry, const clfi_port *port)
+{
+    size_t width = SIZE_MAX;
+    size_t height = SIZE_MAX;
+    ferry->cl->clGetDeviceInfo(ferry->device, CL_DEVICE_IMAGE2D_MAX_WIDTH, sizeof width, &width,
+                               NULL);
+    ferry->cl->clGetDeviceInfo(ferry->device, CL_DEVICE_IMAGE2D_MAX_HEIGHT, sizeof height, &height,
+                               NULL);
+    return port->width <= width && port->height <= height;
+}
+
 /* Also learns the port's size, since only the driver knows a format's. */
 static cl_int make_image(clf_ferry *ferry, clfi_port *port, cl_mem *image)
 {
     cl_image_desc description = {.image_type = CL_MEM_OBJECT_IMAGE2D,
                                  .image_width = port->width,
                                  .image_height = port->height};
-    cl_int status;
-    *image = ferry->cl->clCreateImage(ferry->context, CL_MEM_READ_WRITE, &port->format,
-                                      &description, NULL, &status);
+    cl_int status = CL_INVALID_IMAGE_SIZE;
+    if (image_fits(ferry, port))
+        *image = ferry->cl->clCreateImage(ferry->context, CL_MEM_READ_WRITE, &port->format,
+                                          &description, NULL, &status);
     if (status == CL_SUCCESS && port->pixel_bytes == 0)
         status = ferry->cl->clGetImageInfo(*image, CL_IMAGE_ELEMENT_SIZE, sizeof port->pixel_bytes,
                                            &port->pixel_bytes, NULL);
@@ -150,9 +161,7 @@ static unsigned default_depth(const clf_pipeline *pipeline)
 {
     size_t output_bytes = bytes_a_slot(&pipeline->blueprint, CLFI_DOWNLOAD);
     size_t slot_bytes = max_size(1, bytes_a_slot(&pipeline->blueprint, CLFI_UPLOAD) + output_bytes);
-    size_t depth = output_bytes ? divide_up(DOWNLOAD_CYCLE, output_bytes) : 0;
-    depth = clamp_size(depth, GENEROUS_DEPTH, LARGEST_DEFAULT_DEPTH);
-    depth = min_size(depth, max_size(MODEST_FOOTPRINT / slot_bytes, USUAL_DEPTH));
+    size_t depth = clamp_size(MODEST_FOOTPRINT / slot_bytes, USUAL_DEPTH, GENEROUS_DEPTH);
 
     uint64_t pinned_room = clfi_budget_limit() - min_size(clfi_budget_used(), clfi_budget_limit());
     size_t affordable = min_size(1 + pinned_room / slot_bytes,

@@ -23,9 +23,9 @@ static clf_pipeline_counters run_briefly(size_t max_bytes, uint32_t depth)
 static void the_default_depth_follows_the_size(void)
 {
     clf_engine_set_pinned_budget(1 * GIB);
-    assert_int_equal(run_briefly(100, 0).depth, 32);
-    assert_int_equal(run_briefly(2 * MIB, 0).depth, 16);
-    assert_int_equal(run_briefly(8 * MIB, 0).depth, 8);
+    assert_int_equal(run_briefly(100, 0).depth, 8);
+    assert_int_equal(run_briefly(16 * MIB, 0).depth, 8);
+    assert_int_equal(run_briefly(20 * MIB, 0).depth, 6);
     assert_int_equal(run_briefly(40 * MIB, 0).depth, 4);
 }
 
