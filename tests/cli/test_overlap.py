@@ -101,9 +101,7 @@ def test_a_gpus_advice_follows_its_figures(gpu_with_link):
 @pytest.mark.parametrize(("fault", "leg"), [("write", "upload"), ("read", "download")])
 def test_wrong_data_gets_no_figures_and_no_advice(faulty, fault, leg):
     result = result_of(*SMALL, status=1, env={**faulty, "FAULT_CORRUPT": fault})
-    # The layer spoils an upload after its event, which is all that a pipeline's kernel waits for.
-    spoiled = [row for row in streams(result) if fault == "read" or row["method"] == "serial"]
-    for row in spoiled + [row for row in probes(result) if leg in row["method"]]:
+    for row in streams(result) + [row for row in probes(result) if leg in row["method"]]:
         assert_not_measured(row, "wrong-data", "words differed")
     assert result["findings"] == []
 

@@ -65,15 +65,9 @@ def test_a_gpus_advice_follows_its_figures(gpu_with_link):
     assert ("buffer-churn" in findings_by_id(result)) == (max(serial, cached) > 1.5 * everything)
 
 
-# The layer spoils an upload after its event, so a kernel that waits only for that may miss it.
-@pytest.mark.parametrize(
-    ("fault", "methods"),
-    [("write", "shared,per-thread,serial,enqueue-all,cached"), ("read", "all")],
-)
-def test_wrong_data_gets_no_figures_and_no_advice(faulty, fault, methods):
-    result = result_of(
-        *SMALL, "--method", methods, status=1, env={**faulty, "FAULT_CORRUPT": fault}
-    )
+@pytest.mark.parametrize("fault", ["write", "read"])
+def test_wrong_data_gets_no_figures_and_no_advice(faulty, fault):
+    result = result_of(*SMALL, "--method", "all", status=1, env={**faulty, "FAULT_CORRUPT": fault})
     for row in result["measurements"]:
         assert_not_measured(row, "wrong-data", "16 of 65536 4-byte words")
     assert result["findings"] == []

@@ -61,11 +61,12 @@ static cl_int lose(const transfer *t, EVENT_PARAMETERS)
     return status;
 }
 
-/* The victim is in the middle of the first row. A write's is written again, wrongly. */
+/* The victim is in the middle of the first row. A write's is written again, wrongly, and the
+ * event is that second write's, so that nothing can read the good byte first. */
 static cl_int corrupt(transfer t, EVENT_PARAMETERS)
 {
     t.blocking = CL_TRUE;
-    cl_int status = pass_on(&t, EVENT_ARGUMENTS);
+    cl_int status = pass_on(&t, wait_count, wait_list, t.write ? NULL : event);
     if (status != CL_SUCCESS)
         return status;
     size_t row = t.host_row ? t.host_row : t.region[0];
@@ -88,7 +89,7 @@ static cl_int corrupt(transfer t, EVENT_PARAMETERS)
     t.host_origin = no_origin;
     t.host_row = t.host_slice = 0;
     t.host = wrong;
-    return pass_on(&t, 0, NULL, NULL);
+    return pass_on(&t, 0, NULL, event);
 }
 
 static cl_int start_late(const transfer *t, uint64_t ns, EVENT_PARAMETERS)
