@@ -62,7 +62,7 @@ static void fault_in(void *const *pages, unsigned count, int numa_node)
 static cl_int add_slots(clfi_ring *ring, unsigned count, int numa_node)
 {
     /* No more pages are touched than the budget has room for, and one slot to learn that. */
-    uint64_t room = clfi_budget_limit() - min_size(clfi_budget_used(), clfi_budget_limit());
+    uint64_t room = clfi_budget_room();
     count = (unsigned)min_size(count, room / CLFI_SLOT_BYTES + 1);
     void *pages[CLFI_MAX_SLOTS] = {0};
     for (unsigned i = 0; i < count; i++)

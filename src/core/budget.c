@@ -34,6 +34,13 @@ uint64_t clfi_budget_used(void)
     return used_bytes;
 }
 
+uint64_t clfi_budget_room(void)
+{
+    uint64_t limit = clfi_budget_limit();
+    uint64_t used = used_bytes;
+    return used < limit ? limit - used : 0;
+}
+
 static void forget_parents_memory(void)
 {
     used_bytes = 0;

@@ -7,6 +7,8 @@
 
 uint64_t clfi_budget_limit(void);
 uint64_t clfi_budget_used(void);
+/* What is left; 0 if the limit was lowered below what is in use. */
+uint64_t clfi_budget_room(void);
 
 /* False, and nothing taken, if the bytes do not fit. */
 bool clfi_budget_take(uint64_t bytes);

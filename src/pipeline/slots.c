@@ -163,7 +163,7 @@ static unsigned default_depth(const clf_pipeline *pipeline)
     size_t slot_bytes = max_size(1, bytes_a_slot(&pipeline->blueprint, CLFI_UPLOAD) + output_bytes);
     size_t depth = clamp_size(MODEST_FOOTPRINT / slot_bytes, USUAL_DEPTH, GENEROUS_DEPTH);
 
-    uint64_t pinned_room = clfi_budget_limit() - min_size(clfi_budget_used(), clfi_budget_limit());
+    uint64_t pinned_room = clfi_budget_room();
     size_t affordable = min_size(1 + pinned_room / slot_bytes,
                                  pipeline->ferry->facts.memory_bytes / 2 / slot_bytes);
     depth = min_size(depth, max_size(affordable, OVERLAPPING_DEPTH));
