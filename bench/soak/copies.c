@@ -117,14 +117,16 @@ static void exercise(porter *p, const shape *s)
         clReleaseEvent(filled);
 }
 
-static size_t room(const porter *p)
+/* A discrete GPU's objects are only mapped whole. */
+static bool picks_whole(porter *p)
 {
-    return p->h->largest - 2 * MARGIN;
+    return pick(p, 8) == 0;
 }
 
 void soak_buffer(porter *p)
 {
-    shape s = {WORK_BUFFER, &p->buffer, .row_bytes = pick_size(p, room(p)), .rows = 1};
+    size_t bytes = picks_whole(p) ? p->h->largest : pick_size(p, p->h->largest);
+    shape s = {WORK_BUFFER, &p->buffer, .row_bytes = bytes, .rows = 1};
     s.x = pick(p, p->h->largest - s.row_bytes + 1);
     exercise(p, &s);
 }
@@ -135,7 +137,8 @@ void soak_rect(porter *p)
     s.device_pitch = s.row_bytes + (pick(p, 4) ? pick(p, 300) : 0);
     s.host_pitch = s.row_bytes + (pick(p, 4) ? pick(p, 300) : 0);
     /* Some drivers take a DMA for each row. */
-    s.rows = pick_size(p, min_size(room(p) / max_size(s.device_pitch, s.host_pitch), 16 * KIB));
+    s.rows =
+        pick_size(p, min_size(p->h->largest / max_size(s.device_pitch, s.host_pitch), 16 * KIB));
     s.x = pick(p, s.device_pitch - s.row_bytes + 1);
     s.y = pick(p, p->h->largest / s.device_pitch - s.rows + 1);
     exercise(p, &s);
@@ -146,11 +149,12 @@ void soak_image(porter *p)
     if (!p->image.object)
         return;
     size_t height = p->h->largest / (4 * KIB);
-    size_t width = pick(p, 4) ? pick_size(p, IMAGE_WIDTH) : IMAGE_WIDTH;
+    bool whole = picks_whole(p);
+    size_t width = !whole && pick(p, 4) ? pick_size(p, IMAGE_WIDTH) : IMAGE_WIDTH;
     shape s = {WORK_IMAGE, &p->image, .row_bytes = width * PIXEL_BYTES,
                .device_pitch = IMAGE_PITCH};
-    s.host_pitch = s.row_bytes + (pick(p, 2) ? pick(p, 64) * PIXEL_BYTES : 0);
-    s.rows = pick_size(p, min_size(room(p) / s.host_pitch, height));
+    s.host_pitch = s.row_bytes + (!whole && pick(p, 2) ? pick(p, 64) * PIXEL_BYTES : 0);
+    s.rows = whole ? height : pick_size(p, min_size(p->h->largest / s.host_pitch, height));
     s.x = pick(p, IMAGE_WIDTH - width + 1) * PIXEL_BYTES;
     s.y = pick(p, height - s.rows + 1);
     exercise(p, &s);

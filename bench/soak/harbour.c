@@ -33,7 +33,7 @@ size_t pick_size(porter *p, size_t most)
 
 const unsigned char *pick_data(porter *p)
 {
-    return p->h->noise + pick(p, p->h->largest);
+    return p->h->noise + pick(p, p->h->largest - HEADROOM);
 }
 
 clf_ferry *own_ferry(porter *p)
@@ -132,10 +132,11 @@ static cl_command_queue new_queue(const bench *b, cl_command_queue_properties wa
 
 static unsigned char *new_host_memory(porter *p)
 {
-    unsigned char *memory = aligned_alloc(clfi_page_bytes(), p->h->largest);
+    size_t bytes = p->h->largest + HEADROOM;
+    unsigned char *memory = aligned_alloc(clfi_page_bytes(), bytes);
     if (!memory)
         bench_fail("the host is out of memory");
-    return memcpy(memory, pick_data(p), p->h->largest);
+    return memcpy(memory, pick_data(p), bytes);
 }
 
 void porter_open(porter *p, harbour *h, uint64_t seed)

@@ -12,6 +12,8 @@ enum { THREADS = 16, SHARED_FERRIES = 3, SHARED_QUEUES = 2, SHARED_LOOPS = 3 };
 
 /* The bytes before and after a copy that must not change. */
 enum { MARGIN = 256 };
+/* What host memory has beyond the largest copy, for those. */
+enum { HEADROOM = 64 * KIB };
 enum { IMAGE_WIDTH = 1021, PIXEL_BYTES = 4, IMAGE_PITCH = IMAGE_WIDTH * PIXEL_BYTES };
 
 typedef enum {
@@ -88,7 +90,7 @@ void harbour_close(harbour *h);
 size_t pick(porter *p, size_t limit);
 /* From 1 to `most`: half of the time over a sixteenth of it, and otherwise of any magnitude. */
 size_t pick_size(porter *p, size_t most);
-/* `largest` random bytes, at any address. */
+/* Random bytes at any address: `largest` and HEADROOM. */
 const unsigned char *pick_data(porter *p);
 /* Its own, or a shared one. A queue may be out-of-order. */
 clf_ferry *pick_ferry(porter *p);

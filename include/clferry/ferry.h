@@ -8,7 +8,7 @@
 typedef struct clf_ferry clf_ferry;
 
 /* How the bytes travel. Forcing STAGED or MAPPED applies on any device, to every copy of 256 KiB
- * or more that can take that path safely. */
+ * or more that can take that path safely. On a discrete GPU, only whole objects are mapped. */
 typedef uint32_t clf_path;
 enum {
     CLF_PATH_DEFAULT = 0, /* what CLFERRY_COPY says, or else AUTO */

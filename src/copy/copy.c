@@ -287,7 +287,7 @@ static cl_int copy_large(clf_ferry *ferry, const clfi_request *request, size_t b
         .direction = request->direction,
         .kind = request->kind,
         .bytes = j.found.shape.bytes,
-        .can_map = clfi_can_map(ferry, &j.found.shape),
+        .can_map = clfi_can_map(ferry, &j.found),
         .can_hold =
             request->blocking || request->may_hold || (ferry->params.flags & CLF_HOLD_NON_BLOCKING),
     };

@@ -11,7 +11,8 @@
 typedef struct {
     cl_mem_object_type type;
     cl_mem_flags flags;
-    size_t size;
+    size_t size;   /* for an image, of its pixels alone */
+    cl_mem parent; /* of a sub-buffer, or of an image that was made from a buffer */
 } object_facts;
 
 static const char *check_queue(const clf_ferry *ferry, cl_command_queue queue,
@@ -43,7 +44,8 @@ static const char *check_object(const clf_ferry *ferry, const clfi_request *requ
     if (!object || !ASK(clGetMemObjectInfo, object, CL_MEM_CONTEXT, context) ||
         !ASK(clGetMemObjectInfo, object, CL_MEM_TYPE, facts->type) ||
         !ASK(clGetMemObjectInfo, object, CL_MEM_FLAGS, facts->flags) ||
-        !ASK(clGetMemObjectInfo, object, CL_MEM_SIZE, facts->size))
+        !ASK(clGetMemObjectInfo, object, CL_MEM_SIZE, facts->size) ||
+        !ASK(clGetMemObjectInfo, object, CL_MEM_ASSOCIATED_MEMOBJECT, facts->parent))
         return "the memory object is not valid";
     if (context != ferry->context)
         return "the memory object is from another context";
@@ -118,8 +120,9 @@ static const char *place_in_buffer(const clfi_request *request, size_t buffer_by
 }
 
 static const char *place_in_image(const clfi_opencl *cl, const clfi_request *request,
-                                  cl_mem_object_type type, clfi_shape *shape)
+                                  object_facts *object, clfi_shape *shape)
 {
+    cl_mem_object_type type = object->type;
     cl_mem image = request->object;
     cl_image_format format;
     size_t size[3] = {1, 1, 1};
@@ -143,6 +146,7 @@ static const char *place_in_image(const clfi_opencl *cl, const clfi_request *req
     if ((!shape->layered && request->host_slice_pitch != 0) ||
         request->host_row_pitch % shape->element_bytes != 0)
         return "the pitches do not suit the image";
+    object->size = size[0] * size[1] * size[2] * shape->element_bytes;
     shape->box.origin[0] *= shape->element_bytes;
     shape->box.extent[0] *= shape->element_bytes;
     return NULL;
@@ -168,7 +172,7 @@ static const char *place_on_host(const clfi_request *request, clfi_shape *shape)
 }
 
 static const char *find_shape(const clfi_opencl *cl, const clfi_request *request,
-                              const object_facts *object, clfi_shape *shape)
+                              object_facts *object, clfi_shape *shape)
 {
     *shape = (clfi_shape){.kind = request->kind,
                           .direction = request->direction,
@@ -184,9 +188,8 @@ static const char *find_shape(const clfi_opencl *cl, const clfi_request *request
     }
     if (!shape->box.extent[0] || !shape->box.extent[1] || !shape->box.extent[2])
         return "the region is empty";
-    const char *doubt = request->kind == CLFI_IMAGE
-                            ? place_in_image(cl, request, object->type, shape)
-                            : place_in_buffer(request, object->size, shape);
+    const char *doubt = request->kind == CLFI_IMAGE ? place_in_image(cl, request, object, shape)
+                                                    : place_in_buffer(request, object->size, shape);
     shape->bytes = clfi_box_bytes(&shape->box);
     return doubt ? doubt : place_on_host(request, shape);
 }
@@ -215,6 +218,7 @@ clf_reason clfi_inspect(clf_ferry *ferry, const clfi_request *request, clfi_insp
         return CLF_REASON_UNSURE;
 
     found->ends_tightly = ends_tightly(shape, object.size);
+    found->covers_object = shape->bytes == object.size && !object.parent;
     found->out_of_order = properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
     /* Reading such an object into its own memory is how programs synchronise it. */
     if (object.flags & CL_MEM_USE_HOST_PTR)

@@ -3,8 +3,8 @@
 #ifndef CLFERRY_COPY_PATHS_H
 #define CLFERRY_COPY_PATHS_H
 
+#include "copy/inspect.h"
 #include "copy/ring.h"
-#include "copy/shape.h"
 #include "copy/workers.h"
 
 typedef struct {
@@ -19,7 +19,7 @@ typedef struct {
 /* The ring must have a slot. */
 cl_int clfi_copy_staged(const clfi_leg *leg, clfi_ring *ring);
 
-bool clfi_can_map(const clf_ferry *ferry, const clfi_shape *shape);
+bool clfi_can_map(const clf_ferry *ferry, const clfi_inspection *found);
 cl_int clfi_copy_mapped(const clfi_leg *leg);
 
 #endif

@@ -22,3 +22,10 @@ add_copy_test(residue no-asan no-tsan) # a sanitizer holds on to what is freed
 add_copy_test(vectors no-intel no-tsan)
 add_copy_test(large large slow)
 clferry_add_test(copy_chooser SOURCES test_chooser.c simulator.c LABELS no-intel no-tsan)
+
+# The paths' rules differ on a device with memory of its own.
+foreach(name rects images reasons ordering)
+  clferry_register_test(copy_${name}_discrete COMMAND test_copy_${name} FAULT_LAYER
+                        LABELS no-intel no-asan no-tsan)
+  set_tests_properties(copy_${name}_discrete PROPERTIES ENVIRONMENT FAULT_DISCRETE=1)
+endforeach()

@@ -76,6 +76,7 @@ simulated_run simulate(simulator *s, unsigned copies)
         previous = plan.route;
         if (plan.trial_bytes > 0) {
             run.trials++;
+            run.sliced += plan.trial_bytes < s->question.bytes;
             run.tried[plan.trial_route]++;
         }
     }

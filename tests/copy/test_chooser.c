@@ -169,6 +169,18 @@ static void routes_that_are_ruled_out_are_not_tried(void **state)
     assert_int_equal(run.tried[CLFI_ROUTE_MAPPED], 0);
 }
 
+/* The driver would keep a pinned copy of whatever a slice left over. */
+static void a_mapped_copy_on_a_discrete_gpu_is_not_sliced(void **state)
+{
+    (void)state;
+    simulator *s = simulator_start((simulated_device){.rates = {12, 8, 8, 30}}, GIB, DISCRETE);
+    simulate(s, 500);
+    require_settled_on(s, CLFI_ROUTE_MAPPED);
+    simulated_run run = simulate(s, 20000);
+    assert_true(run.trials > 0);
+    assert_int_equal(run.sliced, 0);
+}
+
 static void each_direction_has_its_own_contest(void **state)
 {
     (void)state;
@@ -255,6 +267,7 @@ int main(void)
         cmocka_unit_test(bad_mapping_is_never_slower_than_the_driver),
         cmocka_unit_test(a_route_that_fails_is_tried_ever_more_rarely),
         cmocka_unit_test(routes_that_are_ruled_out_are_not_tried),
+        cmocka_unit_test(a_mapped_copy_on_a_discrete_gpu_is_not_sliced),
         cmocka_unit_test(each_direction_has_its_own_contest),
         cmocka_unit_test(a_non_blocking_caller_is_held_no_longer_than_by_the_driver),
     };

@@ -194,7 +194,7 @@ static void check_returns_before(fixture *f, cl_event gate, cl_command_queue que
     }
     clf_counters counters = counters_of(f->ferry);
     assert_int_equal(counters.driver_copies, COPIES);
-    if (f->path != CLF_PATH_AUTO)
+    if (f->path != CLF_PATH_AUTO && path_of_a_part(f->path) == f->path)
         assert_int_equal(counters.driver_copies_by_reason[CLF_REASON_DEPENDENCIES], COPIES);
 
     rig_fill(f->host, FIXTURE_BYTES, LATE_DATA);

@@ -84,6 +84,7 @@ static copy_case stripes(const fixture *f, clfi_direction direction)
 static void narrow_rows_share_commands(void **state)
 {
     fixture *f = *state;
+    skip_unless_parts_take(f->path);
     clf_ferry *ferry = new_spied_ferry(f->path, false);
     copy_case c = stripes(f, CLFI_DOWNLOAD);
     assert_ok(compare_with_driver(ferry, &c));
@@ -99,8 +100,10 @@ static void gaps_on_a_discrete_gpu_are_not_mapped_for_writing(void **state)
     assert_ok(compare_with_driver(ferry, &c));
     assert_went_to_driver(CLF_REASON_UNSURE);
     c.call.device_row_pitch = 64;
+    c.call.object = c.whole = rig_new_buffer(MIB / 2);
     assert_ok(compare_with_driver(ferry, &c));
     assert_took(CLF_PATH_MAPPED);
+    release_case(&c);
     clf_destroy(ferry);
 }
 

@@ -40,27 +40,32 @@ static void enlarge(fixture *f)
     assert_non_null(f->host);
 }
 
-/* A driver may reuse what it kept for the same range, so no two are alike. */
-static void send_and_fetch_a_range(fixture *f)
+static void send_and_fetch(fixture *f, size_t offset, size_t bytes, clf_path expected)
 {
-    size_t bytes = rig_between(ROUND_BYTES / 2, ROUND_BYTES);
-    size_t offset = rig_between(0, ROUND_BYTES - bytes);
     uint64_t key = rig_random();
     rig_fill(f->host, bytes, key);
     assert_ok(clf_enqueue_write_buffer(f->ferry, rig.queue, f->buffer, CL_TRUE, offset, bytes,
                                        f->host, 0, NULL, NULL));
-    assert_int_equal(last_copy().path, f->path);
+    assert_int_equal(last_copy().path, expected);
     rig_fill(f->host, bytes, key + 1);
     assert_ok(clf_enqueue_read_buffer(f->ferry, rig.queue, f->buffer, CL_TRUE, offset, bytes,
                                       f->host, 0, NULL, NULL));
-    assert_int_equal(last_copy().path, f->path);
+    assert_int_equal(last_copy().path, expected);
     assert_filled(f->host, bytes, key);
+}
+
+/* A driver may reuse what it kept for the same range, so no two parts are alike. */
+static void copy_a_part_and_the_whole(fixture *f)
+{
+    size_t bytes = rig_between(ROUND_BYTES / 2, ROUND_BYTES - 1);
+    send_and_fetch(f, rig_between(0, ROUND_BYTES - bytes), bytes, path_of_a_part(f->path));
+    send_and_fetch(f, 0, ROUND_BYTES, f->path);
 }
 
 static void copies_leave_nothing(void **state)
 {
     enlarge(*state);
-    assert_leaves_nothing(*state, send_and_fetch_a_range);
+    assert_leaves_nothing(*state, copy_a_part_and_the_whole);
 }
 
 /* The queue lives on and is never finished: a driver may tie a ring to the queues that met it. */

@@ -27,7 +27,9 @@ cargo cargo_new(cargo_kind kind, bool upload, size_t bytes)
 {
     cargo c = {kind, upload, bytes / ROW, .host_pitch = kind == CARGO_BUFFER ? ROW : HOST_PITCH};
     c.host_bytes = c.rows * c.host_pitch;
-    c.object = kind == CARGO_IMAGE ? new_image(c.rows) : rig_new_buffer(c.rows * DEVICE_PITCH);
+    c.object = kind == CARGO_IMAGE
+                   ? new_image(c.rows)
+                   : rig_new_buffer(c.rows * (kind == CARGO_RECT ? DEVICE_PITCH : ROW));
     c.expected = calloc(c.host_bytes, 1);
     c.actual = calloc(c.host_bytes, 1);
     assert_true(c.expected && c.actual);

@@ -107,6 +107,7 @@ static void mapped_buffers(void)
 
 static void mapped_rects(void)
 {
+    skip_unless_parts_take(CLF_PATH_MAPPED);
     sweep_path(CLF_PATH_MAPPED, CARGO_RECT);
 }
 

@@ -76,6 +76,7 @@ void rig_close(void);
 cl_context rig_new_context(void);
 /* A GPU driver takes a good part of a second to make a context. */
 bool rig_device_is_cpu(void);
+bool rig_device_is_discrete(void);
 cl_command_queue rig_new_queue(cl_command_queue_properties properties);
 cl_mem rig_new_buffer(size_t bytes);
 cl_event rig_new_user_event(void);

@@ -127,3 +127,10 @@ bool rig_device_is_cpu(void)
     assert_ok(clGetDeviceInfo(rig.device, CL_DEVICE_TYPE, sizeof type, &type, NULL));
     return type & CL_DEVICE_TYPE_CPU;
 }
+
+bool rig_device_is_discrete(void)
+{
+    cl_bool unified = CL_FALSE;
+    clGetDeviceInfo(rig.device, CL_DEVICE_HOST_UNIFIED_MEMORY, sizeof unified, &unified, NULL);
+    return !unified && !rig_device_is_cpu();
+}
