@@ -139,16 +139,26 @@ static unsigned char *new_host_memory(porter *p)
     return memcpy(memory, pick_data(p), bytes);
 }
 
-void porter_open(porter *p, harbour *h, uint64_t seed)
+/* NVIDIA's driver makes a host copy of an object when it is first mapped, and keeps it. That is no
+ * growth, so it is done before the laps. */
+static void map_once(porter *p)
 {
-    *p = (porter){.h = h, .random = seed * 0x9E3779B97F4A7C15U, .queue = new_queue(&h->b, 0)};
-    p->landing = new_host_memory(p);
-    p->expected = new_host_memory(p);
-    p->buffer.mirror = new_host_memory(p);
+    clf_ferry *ferry = p->h->ferries[SHARED_FERRIES - 1];
+    const size_t region[3] = {IMAGE_WIDTH, p->h->largest / (4 * KIB), 1};
+    bench_require(clf_enqueue_read_buffer(ferry, p->queue, p->buffer.object, CL_TRUE, 0,
+                                          p->h->largest, p->landing, 0, NULL, NULL),
+                  "a buffer's first download");
+    if (p->image.object)
+        bench_require(clf_enqueue_read_image(ferry, p->queue, p->image.object, CL_TRUE,
+                                             (size_t[3]){0}, region, 0, 0, p->landing, 0, NULL,
+                                             NULL),
+                      "an image's first download");
+}
+
+static void open_image(porter *p)
+{
+    const harbour *h = p->h;
     cl_int status;
-    p->buffer.object =
-        clCreateBuffer(h->b.context, CL_MEM_COPY_HOST_PTR, h->largest, p->buffer.mirror, &status);
-    bench_require(status, "clCreateBuffer");
     cl_bool has_images = CL_FALSE;
     clGetDeviceInfo(h->b.device, CL_DEVICE_IMAGE_SUPPORT, sizeof has_images, &has_images, NULL);
     if (!has_images)
@@ -161,6 +171,20 @@ void porter_open(porter *p, harbour *h, uint64_t seed)
                                     &(cl_image_format){CL_RGBA, CL_UNSIGNED_INT8}, &size,
                                     p->image.mirror, &status);
     bench_require(status, "clCreateImage");
+}
+
+void porter_open(porter *p, harbour *h, uint64_t seed)
+{
+    *p = (porter){.h = h, .random = seed * 0x9E3779B97F4A7C15U, .queue = new_queue(&h->b, 0)};
+    p->landing = new_host_memory(p);
+    p->expected = new_host_memory(p);
+    p->buffer.mirror = new_host_memory(p);
+    cl_int status;
+    p->buffer.object =
+        clCreateBuffer(h->b.context, CL_MEM_COPY_HOST_PTR, h->largest, p->buffer.mirror, &status);
+    bench_require(status, "clCreateBuffer");
+    open_image(p);
+    map_once(p);
 }
 
 void porter_release_objects(porter *p)

@@ -90,8 +90,9 @@ def test_a_map_that_moves_nothing_has_a_latency_and_no_rate(cpu):
 
 
 @pytest.mark.parametrize("path", ["driver", "staged", "mapped"])
-def test_the_ferrys_path_is_recorded(path):
+def test_the_ferrys_path_is_recorded(path, cpu):
     rows = rows_of(
+        *(cpu if path == "mapped" else ()),  # a discrete GPU maps no rect with gaps
         *("--sizes", "1K,1M", "--method", "ferry", "--direction", "h2d,d2h,duplex"),
         *("--shape", "all", "--samples", "2"),
         env={"CLFERRY_COPY": path},
