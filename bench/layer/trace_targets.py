@@ -103,7 +103,7 @@ def launches(bench: Bench) -> None:
 
 
 def launches_with_reads(bench: Bench) -> None:
-    """`--light` turns profiling on, which can slow small reads; the `host` mode does not."""
+    """A profiling queue can slow small reads, even where no event is asked for."""
     device, count = bench.machine.device, 14_000
     loop = [bench.machine.plain, device, "launches", str(count), "reads"]
     paths = [bench.kept / "reads-light.json", bench.kept / "reads-host.json"]

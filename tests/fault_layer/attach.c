@@ -134,6 +134,7 @@ EXPORTED cl_int CL_API_CALL clInitLayer(cl_uint num_entries, const cl_icd_dispat
     hook_memory(&table);
     hook_objects(&table);
     hook_transfers(&table);
+    hook_switching(&table);
     *num_entries_ret = (cl_uint)entries;
     *layer_dispatch_ret = &table;
     return CL_SUCCESS;

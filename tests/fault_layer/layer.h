@@ -18,6 +18,7 @@ void hook_device(cl_icd_dispatch *table);
 void hook_events(cl_icd_dispatch *table);
 void hook_memory(cl_icd_dispatch *table);
 void hook_objects(cl_icd_dispatch *table);
+void hook_switching(cl_icd_dispatch *table);
 void hook_transfers(cl_icd_dispatch *table);
 
 #define INJECTED_ERROR CL_OUT_OF_RESOURCES

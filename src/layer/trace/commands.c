@@ -22,8 +22,8 @@ static void describe_objects(const command *c, trace_call *call, object_facts ob
 /* A marker or a barrier takes no time of its own, and drivers give them all sorts of times. */
 static bool is_to_be_timed(const command *c, const trace_call *call)
 {
-    return c->state && c->state->is_profiled && call->kind < CALL_MARKER && harvest_has_room() &&
-           (recorder_mode == TIME_ALL || is_sampled(call));
+    return c->state && (c->state->is_profiled || c->is_switched) && call->kind < CALL_MARKER &&
+           harvest_has_room() && (recorder_mode == TIME_ALL || is_sampled(call));
 }
 
 cl_event *command_begin(command *c, cl_command_queue queue, cl_event *event)
@@ -37,7 +37,12 @@ cl_event *command_begin(command *c, cl_command_queue queue, cl_event *event)
     if (c->object)
         describe_objects(c, &call, object_find(c->object), object_find(c->source));
     call_begin(&c->host, call);
+    c->is_switched = c->state && c->state->is_switched;
     c->is_timed = c->host.place.record && is_to_be_timed(c, c->host.call);
+    if (c->is_switched) {
+        switching_enter(c->state, queue, c->is_timed);
+        c->is_timed &= c->state->is_profiled;
+    }
     return c->is_timed && !c->event ? &c->own_event : c->event;
 }
 
@@ -50,6 +55,8 @@ static bool drains_its_queue(const command *c, const trace_call *call)
 cl_int command_end(command *c, cl_int status)
 {
     trace_call *call = c->host.call;
+    if (c->is_switched)
+        switching_leave(c->state);
     call_returned(&c->host, status);
     if (status == CL_SUCCESS && ((c->object && !call->object) || (c->source && !call->source)))
         describe_objects(c, call, object_adopt(c->object), object_adopt(c->source));

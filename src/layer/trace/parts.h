@@ -68,6 +68,12 @@ typedef struct queue_state {
     atomic_bool is_taken, is_out_of_order, is_profiled;
     _Atomic(const queue_mask *) mask;
 
+    /* Whether we turn its profiling on and off, and what switching.c needs for that. */
+    atomic_bool is_switched;
+    pthread_mutex_t switch_lock;
+    atomic_uint open_commands;
+    bool is_contended;
+
     /* The commands whose times are still to be read, the oldest first. */
     pthread_mutex_t lock;
     followed_event *first, *last;
@@ -87,6 +93,13 @@ queue_state *queue_if_known(cl_command_queue queue);
 queue_state *queues_first(void);
 
 void trace_contexts_install(clfi_opencl *table);
+
+/* ---- switching.c: profiling only the commands that are timed ---- */
+
+bool switching_suits(cl_device_id device);
+/* Around each command on a queue that is switched. In between, `is_profiled` holds still. */
+void switching_enter(queue_state *state, cl_command_queue queue, bool wants_times);
+void switching_leave(queue_state *state);
 
 /* ---- events.c: the events of commands, ours and the program's ---- */
 
@@ -171,7 +184,7 @@ typedef struct {
     cl_event *event;
     queue_state *state;
     cl_event own_event;
-    bool is_timed;
+    bool is_timed, is_switched;
 } command;
 
 /* Returns the event argument for the driver. */

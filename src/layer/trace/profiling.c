@@ -157,6 +157,33 @@ static cl_command_queue CL_API_CALL create_queue_with_properties(cl_context cont
     return queue;
 }
 
+/* ---- OpenCL 1.0's way to change a queue ---- */
+
+/* Profiling that we turned on stays ours until the program asks for it. */
+static cl_int CL_API_CALL set_queue_property(cl_command_queue queue,
+                                             cl_command_queue_properties properties, cl_bool enable,
+                                             cl_command_queue_properties *old)
+{
+    cl_command_queue_properties hidden = mask_of(queue) ? CL_QUEUE_PROFILING_ENABLE : 0;
+    if (!enable)
+        properties &= ~hidden;
+    cl_int status = beneath.clSetCommandQueueProperty(queue, properties, enable, old);
+    if (status != CL_SUCCESS)
+        return status;
+    if (old)
+        *old &= ~hidden;
+    queue_state *state = queue_if_known(queue);
+    if (state && enable && (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE))
+        state->is_out_of_order = true;
+    if (state && (properties & CL_QUEUE_PROFILING_ENABLE)) {
+        mask_put(queue, NULL);
+        state->mask = NULL;
+        state->is_switched = false;
+        state->is_profiled = enable;
+    }
+    return CL_SUCCESS;
+}
+
 /* ---- Queries ---- */
 
 static cl_int answer_properties(const queue_mask *mask, size_t size, void *value, size_t *size_out)
@@ -190,5 +217,6 @@ void profiling_install(clfi_opencl *table)
 {
     table->clCreateCommandQueue = create_queue;
     table->clCreateCommandQueueWithProperties = create_queue_with_properties;
+    table->clSetCommandQueueProperty = set_queue_property;
     table->clGetCommandQueueInfo = get_queue_info;
 }

@@ -58,7 +58,8 @@ static queue_state *take_state(void)
     queue_state *state = malloc(sizeof *state);
     if (!state)
         return NULL;
-    *state = (queue_state){.next = states, .is_taken = true, .lock = BRIEF_LOCK};
+    *state = (queue_state){
+        .next = states, .is_taken = true, .lock = BRIEF_LOCK, .switch_lock = BRIEF_LOCK};
     while (!atomic_compare_exchange_weak(&states, &state->next, state))
         ;
     return state;
@@ -88,6 +89,8 @@ queue_state *queue_adopt(cl_command_queue queue, bool is_new)
     fresh->is_out_of_order = record.out_of_order;
     fresh->is_profiled = (properties & CL_QUEUE_PROFILING_ENABLE) != 0;
     fresh->mask = mask_of(queue);
+    fresh->is_switched = fresh->mask && switching_suits(device);
+    fresh->is_contended = false;
 
     handles_lock(&queues);
     handle_entry *entry = handles_add(&queues, key_of(queue));
