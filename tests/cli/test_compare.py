@@ -44,7 +44,7 @@ def test_a_bad_threshold(threshold):
     assert_refused(run("compare", "a", "b", "--threshold", threshold), 2, "percentage")
 
 
-@pytest.mark.parametrize("options", [{"samples": 4}, {"noise": 0.8}])
+@pytest.mark.parametrize("options", [{"samples": 4}, {"noise": 0.8}, {"samples": 5, "noise": 0.2}])
 def test_few_or_scattered_samples_cannot_tell(tmp_path, options):
     files = pair(tmp_path, [row(50, **options)], [row(40, **options)])
     assert verdicts(compared(*files)) == ["cannot-tell"]

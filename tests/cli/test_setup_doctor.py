@@ -156,6 +156,19 @@ def test_a_driver_gets_registered(machine, named_to_one_loader):
     assert complaints() == []
 
 
+def test_two_loaders_that_open_the_same_drivers_in_different_orders(machine):
+    for name in ("shy-a", "shy-b"):
+        machine.register(name)
+    (second,) = {"shy-a", "shy-b"} - set(names(examine(machine)))
+    machine.add_loader(built("libattach_plain_loader.so"), "libOpenCL.so.1")
+    machine.env["OCL_ICD_FILENAMES"] = str(machine.folder / "lib" / second)
+    result = examine(machine)
+    if len({tuple(loader["devices"]) for loader in result["setup"]["loaders"]}) == 1:
+        pytest.skip("this ocl-icd reads OCL_ICD_FILENAMES too")
+    (found,) = findings(result, "loaders-differ")
+    assert "Two loaders" in found["summary"] and "LD_LIBRARY_PATH" in found["fix"]
+
+
 def test_a_folder_without_its_slash(machine):
     machine.register("good")
     for name in ("libOpenCL.so.1", "libOpenCL.so"):

@@ -82,7 +82,7 @@ typedef struct {
 
     /* What the layer has seen. */
     _Atomic(const char *) failed_call; /* the name of the last one that fail_call struck */
-    _Atomic uint64_t transfers, map_calls, event_waits;
+    _Atomic uint64_t transfers, map_calls, event_waits, flushes;
     _Atomic uint64_t largest_command_bytes; /* of a transfer or a map */
     _Atomic uint64_t pinned_bytes, device_bytes;
     fault_live_counts live;
@@ -122,6 +122,7 @@ static inline void faults_clear(fault_controls *faults)
     faults->transfers = 0;
     faults->map_calls = 0;
     faults->event_waits = 0;
+    faults->flushes = 0;
     faults->largest_command_bytes = 0;
 }
 

@@ -91,8 +91,15 @@ FALLIBLE(clGetCommandQueueInfo,
          (cl_command_queue queue, cl_command_queue_info name, size_t capacity, void *out,
           size_t *bytes_out),
          (queue, name, capacity, out, bytes_out))
-FALLIBLE(clFlush, (cl_command_queue queue), (queue))
 FALLIBLE(clFinish, (cl_command_queue queue), (queue))
+
+static cl_int CL_API_CALL on_clFlush(cl_command_queue queue)
+{
+    if (call_fails("clFlush"))
+        return INJECTED_ERROR;
+    clferry_faults.flushes++;
+    return driver.clFlush(queue);
+}
 
 static cl_program CL_API_CALL on_clCreateProgramWithSource(cl_context context, cl_uint count,
                                                            const char **texts,

@@ -97,6 +97,23 @@ static void running_jobs_creates_no_buffer(void)
     line_close(&l);
 }
 
+/* Polling does not flush. The CPU runtimes start a command anyway, and a GPU's driver may not. */
+static void every_stage_is_flushed(void)
+{
+    enum { JOBS = 9, STAGES = 3 };
+    line l = {.max_bytes = 4 * KIB, .params.depth = 1};
+    line_open(&l);
+    parcel parcels[JOBS];
+    for (size_t i = 0; i < JOBS; i++)
+        parcel_init(&parcels[i], &l, 4 * KIB, IN_SLOT, IN_SLOT);
+    faults->flushes = 0;
+    deliver(parcels, JOBS);
+    assert_true(faults->flushes >= JOBS * STAGES);
+    for (size_t i = 0; i < JOBS; i++)
+        parcel_finish(&parcels[i]);
+    line_close(&l);
+}
+
 /* ---- A long run ---- */
 
 enum { LONG_DEPTH = 16 };
@@ -205,6 +222,7 @@ int main(void)
         fault_test(a_kernel_is_mapped_over_more_than_the_device_holds),
         fault_test(a_queue_holds_two_transfers_or_4_mib),
         fault_test(running_jobs_creates_no_buffer),
+        fault_test(every_stage_is_flushed),
         fault_test(a_long_run_stays_flat_and_in_order),
     };
     return RIG_RUN(tests);

@@ -91,6 +91,7 @@ void play_children(void)
 
 void play_file_limit(void)
 {
+    signal(SIGXFSZ, SIG_DFL); /* PoCL's compiler catches it */
     assert_int_equal(setrlimit(RLIMIT_FSIZE, &(struct rlimit){200 * KIB, 200 * KIB}), 0);
     flush_often();
     cl_event event;
