@@ -39,10 +39,17 @@ def print_row(name: str, bare: str, boosted: str, gain: float, target: float) ->
     print(f"| {name} | {bare} | {boosted} | {figure} | {judged} |", flush=True)
 
 
+def describe(runs: list[Run], line: int, scale: float, unit: str) -> str:
+    """The median, and the range where there are several processes."""
+    figures = [float(one.lines[line]) * scale for one in runs]
+    spread = f" ({min(figures):.4g} to {max(figures):.4g})" if len(figures) > 1 else ""
+    return f"{statistics.median(figures):.4g} {unit}{spread}"
+
+
 def print_times(name: str, runs: list[Run], target: float, line: int = 2) -> None:
     seconds = median_figure(runs[0::2], line), median_figure(runs[1::2], line)
     scale, unit = (1e6, "µs") if seconds[0] < 1e-3 else (1e3, "ms")
-    bare, boosted = (f"{value * scale:.3g} {unit}" for value in seconds)
+    bare, boosted = (describe(runs[arm::2], line, scale, unit) for arm in (0, 1))
     print_row(name, bare, boosted, seconds[0] / seconds[1], target)
 
 
@@ -56,9 +63,9 @@ def plain_programs(bench: Machine) -> None:
         ("ffmpeg's pattern, a 1080p frame up and down", bench.device, "planes 1920 1080", 1, 1.5),
         ("ffmpeg's pattern, a 4K frame up and down", bench.device, "planes 3840 2160", 1, 2),
         ("launch-bound, a launch", bench.device, "launches", 3, harmless),
-        ("one transfer of 32 MiB", bench.device, "copy 32", 5, harmless),
+        ("one transfer of 32 MiB", bench.device, "copy 32", 11, harmless),
         ("one transfer of 256 MiB", bench.device, "copy 256", 3, harmless),
-        ("on the CPU device, a 1080p frame", bench.cpu, "planes 1920 1080", 3, harmless),
+        ("on the CPU device, a 1080p frame", bench.cpu, "planes 1920 1080", 15, harmless),
     ]
     for name, device, job, repeats, target in rows:
         if device:
