@@ -99,10 +99,6 @@ static void *extend(int descriptor, size_t bytes)
         stop(error);
         return NULL;
     }
-#ifdef MADV_POPULATE_WRITE
-    /* One call in place of a fault for each page. Before Linux 5.14 it fails, and does no harm. */
-    madvise(pages, bytes, MADV_POPULATE_WRITE);
-#endif
     file.bytes += bytes;
     return pages;
 }

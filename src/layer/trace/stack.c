@@ -21,16 +21,6 @@ typedef struct {
     uint32_t site : 28, client : 3, is_sure : 1; /* of the first path that came this way */
 } step;
 
-/* A path that a thread has just followed to its end. Its steps lie all over the table, and the
- * driver pushes them out of the caches between calls; this is in one piece. */
-enum { SHORTCUTS = 8, SHORTCUT_FRAMES = 12 };
-typedef struct {
-    uint64_t key; /* of the first step */
-    const step *end;
-    uint32_t count, words[SHORTCUT_FRAMES];
-    uintptr_t frames[SHORTCUT_FRAMES];
-} shortcut;
-
 static step steps[STEPS];
 static size_t step_count;
 static pthread_mutex_t steps_lock;
@@ -45,7 +35,6 @@ static _Thread_local struct {
     uintptr_t bottom, top;
     unsigned walk_debt;
     call_site last_walked[CALL_KINDS];
-    shortcut shortcuts[SHORTCUTS];
 } thread;
 
 static void forget_paths(void)
@@ -108,39 +97,19 @@ __attribute__((no_sanitize("address", "thread"))) static uintptr_t word_at(const
     return anchor[word];
 }
 
-static bool still_matches(const shortcut *recent, const uintptr_t *anchor)
-{
-    for (size_t i = 0; i < recent->count; i++)
-        if (word_at(anchor, recent->words[i]) != recent->frames[i])
-            return false;
-    return true;
-}
-
 /* The last step that matches the stack, or NULL. */
 static const step *follow(uint64_t key, const uintptr_t *anchor)
 {
-    shortcut *recent = &thread.shortcuts[key % SHORTCUTS];
-    if (recent->end && recent->key == key && still_matches(recent, anchor))
-        return recent->end;
-    recent->key = key;
-    recent->end = NULL;
     const step *last = NULL;
-    for (recent->count = 0;; recent->count++) {
+    for (;;) {
         bool found;
         const step *next = place_of(key, &found);
         if (!found)
             return last;
-        if (next->next_word == 0) {
-            recent->end = recent->count <= SHORTCUT_FRAMES ? next : NULL;
+        if (next->next_word == 0)
             return next;
-        }
         last = next;
-        uintptr_t frame = word_at(anchor, next->next_word);
-        if (recent->count < SHORTCUT_FRAMES) {
-            recent->words[recent->count] = next->next_word;
-            recent->frames[recent->count] = frame;
-        }
-        key = mix_key(key, frame);
+        key = mix_key(key, word_at(anchor, next->next_word));
     }
 }
 
