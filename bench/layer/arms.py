@@ -112,6 +112,13 @@ def median_figure(arms: list[Run], line: int = 2) -> float:
     return statistics.median(float(arm.lines[line]) for arm in arms)
 
 
+def spread(runs: list[Run], scale: float, unit: str, line: int = 2, digits: str = ".2f") -> str:
+    """The median, and the range where there are several processes."""
+    figures = [float(one.lines[line]) * scale for one in runs]
+    extent = f" ({min(figures):{digits}} to {max(figures):{digits}})" if len(runs) > 1 else ""
+    return f"{statistics.median(figures):{digits}} {unit}{extent}"
+
+
 def register_all_drivers(folder: Path) -> dict[str, str]:
     """OpenCV and PyOpenCL use ocl-icd, which misses a driver named only for CUDA's loader."""
     named = os.environ.get("OCL_ICD_FILENAMES", "")

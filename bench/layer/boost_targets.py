@@ -13,7 +13,16 @@ import sys
 import tempfile
 from pathlib import Path
 
-from arms import Machine, Run, median_figure, register_all_drivers, require_same, run, verdict
+from arms import (
+    Machine,
+    Run,
+    median_figure,
+    register_all_drivers,
+    require_same,
+    run,
+    spread,
+    verdict,
+)
 
 
 def both(bench: Machine, command: list[str], env: dict[str, str] | None = None) -> list[Run]:
@@ -39,17 +48,10 @@ def print_row(name: str, bare: str, boosted: str, gain: float, target: float) ->
     print(f"| {name} | {bare} | {boosted} | {figure} | {judged} |", flush=True)
 
 
-def describe(runs: list[Run], line: int, scale: float, unit: str) -> str:
-    """The median, and the range where there are several processes."""
-    figures = [float(one.lines[line]) * scale for one in runs]
-    spread = f" ({min(figures):.4g} to {max(figures):.4g})" if len(figures) > 1 else ""
-    return f"{statistics.median(figures):.4g} {unit}{spread}"
-
-
 def print_times(name: str, runs: list[Run], target: float, line: int = 2) -> None:
     seconds = median_figure(runs[0::2], line), median_figure(runs[1::2], line)
     scale, unit = (1e6, "µs") if seconds[0] < 1e-3 else (1e3, "ms")
-    bare, boosted = (describe(runs[arm::2], line, scale, unit) for arm in (0, 1))
+    bare, boosted = (spread(runs[arm::2], scale, unit, line, ".4g") for arm in (0, 1))
     print_row(name, bare, boosted, seconds[0] / seconds[1], target)
 
 

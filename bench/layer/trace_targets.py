@@ -14,7 +14,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from arms import Machine, Run, median_figure, register_all_drivers, require_same, run, verdict
+from arms import (
+    Machine,
+    Run,
+    median_figure,
+    register_all_drivers,
+    require_same,
+    run,
+    spread,
+    verdict,
+)
 
 MIB = 1 << 20
 MILLION = 1_000_000
@@ -57,11 +66,6 @@ def alternate(rounds: list[list[list[str]]], device: str, env: dict[str, str]) -
     runs = [[run(command, env, timeout=90) for command in arms] for arms in rounds]
     require_same([one for arms in runs for one in arms], device)
     return [list(arm) for arm in zip(*runs, strict=True)]
-
-
-def spread(runs: list[Run], scale: float, unit: str) -> str:
-    figures = [float(one.lines[2]) * scale for one in runs]
-    return f"{median_figure(runs) * scale:.2f} {unit} ({min(figures):.2f} to {max(figures):.2f})"
 
 
 def print_slowdown(name: str, bare: list[Run], traced: list[Run], percent: int) -> None:

@@ -148,7 +148,7 @@ void soak_image(porter *p)
 {
     if (!p->image.object)
         return;
-    size_t height = p->h->largest / (4 * KIB);
+    size_t height = image_height(p->h);
     bool whole = picks_whole(p);
     size_t width = !whole && pick(p, 4) ? pick_size(p, IMAGE_WIDTH) : IMAGE_WIDTH;
     shape s = {WORK_IMAGE, &p->image, .row_bytes = width * PIXEL_BYTES,

@@ -144,7 +144,7 @@ static unsigned char *new_host_memory(porter *p)
 static void map_once(porter *p)
 {
     clf_ferry *ferry = p->h->ferries[SHARED_FERRIES - 1];
-    const size_t region[3] = {IMAGE_WIDTH, p->h->largest / (4 * KIB), 1};
+    const size_t region[3] = {IMAGE_WIDTH, image_height(p->h), 1};
     bench_require(clf_enqueue_read_buffer(ferry, p->queue, p->buffer.object, CL_TRUE, 0,
                                           p->h->largest, p->landing, 0, NULL, NULL),
                   "a buffer's first download");
@@ -166,7 +166,7 @@ static void open_image(porter *p)
     p->image.mirror = new_host_memory(p);
     cl_image_desc size = {.image_type = CL_MEM_OBJECT_IMAGE2D,
                           .image_width = IMAGE_WIDTH,
-                          .image_height = h->largest / (4 * KIB)};
+                          .image_height = image_height(h)};
     p->image.object = clCreateImage(h->b.context, CL_MEM_COPY_HOST_PTR,
                                     &(cl_image_format){CL_RGBA, CL_UNSIGNED_INT8}, &size,
                                     p->image.mirror, &status);

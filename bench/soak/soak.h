@@ -58,6 +58,11 @@ typedef struct {
     clf_counters paths; /* of the ferries that have been destroyed */
 } harbour;
 
+static inline size_t image_height(const harbour *h)
+{
+    return h->largest / (4 * KIB);
+}
+
 /* A device object, and what it should hold. */
 typedef struct {
     cl_mem object;
