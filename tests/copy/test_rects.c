@@ -1,4 +1,5 @@
 /* Rect copies on our paths move the same bytes as the driver's, and leave the gaps alone. */
+#include "core/ferry.h"
 #include "random_copy.h"
 #include "spy.h"
 
@@ -93,6 +94,24 @@ static void narrow_rows_share_commands(void **state)
     clf_destroy(ferry);
 }
 
+/* Unmapping would write the gaps between the rows back. */
+static void gaps_on_an_integrated_gpu_are_mapped_only_for_reading(void **state)
+{
+    fixture *f = *state;
+    f->ferry->facts.type = CL_DEVICE_TYPE_GPU;
+    f->ferry->facts.shares_host_memory = true;
+    copy_case c = stripes(f, CLFI_UPLOAD);
+    assert_ok(compare_with_driver(f->ferry, &c));
+    assert_went_to_driver(CLF_REASON_UNSURE);
+    c.call.direction = CLFI_DOWNLOAD;
+    assert_ok(compare_with_driver(f->ferry, &c));
+    assert_took(CLF_PATH_MAPPED);
+    c.call.direction = CLFI_UPLOAD;
+    c.call.device_row_pitch = 64;
+    assert_ok(compare_with_driver(f->ferry, &c));
+    assert_took(CLF_PATH_MAPPED);
+}
+
 static void gaps_on_a_discrete_gpu_are_not_mapped_for_writing(void **state)
 {
     clf_ferry *ferry = new_spied_ferry(CLF_PATH_MAPPED, true);
@@ -117,6 +136,7 @@ int main(void)
         ON_BOTH_PATHS(rows_longer_than_a_slot),
         ON_PATH(random_rects_through_one_slot, STAGED),
         ON_BOTH_PATHS(narrow_rows_share_commands),
+        ON_PATH(gaps_on_an_integrated_gpu_are_mapped_only_for_reading, MAPPED),
         ON_PATH(gaps_on_a_discrete_gpu_are_not_mapped_for_writing, MAPPED),
     };
     return RIG_RUN(tests);
