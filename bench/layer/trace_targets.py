@@ -28,6 +28,7 @@ from arms import (
 MIB = 1 << 20
 MILLION = 1_000_000
 ROUNDS = 3
+OPENCV_ROUNDS = 15  # its processes differ by more than the 3% that is asked about
 
 
 @dataclass
@@ -162,7 +163,7 @@ def opencv(bench: Bench) -> None:
     # Only the last trace is kept, so only it needs the rates.
     rounds = [
         [loop, bench.traced(path, loop, *options), bench.machine.boosted(loop)]
-        for options in [["--no-rates"]] * (ROUNDS - 1) + [[]]
+        for options in [["--no-rates"]] * (OPENCV_ROUNDS - 1) + [[]]
     ]
     env = register_all_drivers(bench.scratch)
     bare, traced, boosted = alternate(rounds, bench.machine.device, env)
@@ -255,11 +256,11 @@ def ten_million(bench: Bench) -> None:
 
 
 def main() -> None:
-    usual = {job.__name__: job for job in (launches, opencv, pyopencl, clpeak, million)}
-    sections = usual | {"ten-million": ten_million}
+    jobs = launches, opencv, pyopencl, clpeak, million, ten_million
+    sections = {job.__name__.replace("_", "-"): job for job in jobs}
     parser = argparse.ArgumentParser(prog="bench/run trace")
     parser.add_argument("--keep", metavar="FOLDER", type=Path, help="for traces and summaries")
-    parser.add_argument("sections", nargs="*", help="by default, all but ten-million")
+    parser.add_argument("sections", nargs="*", help="by default, all")
     clferry, plain, *arguments = sys.argv[1:]
     asked = parser.parse_intermixed_args(arguments)
     if not set(asked.sections) <= set(sections):
@@ -275,7 +276,7 @@ def main() -> None:
     took, failed = [], False
     with tempfile.TemporaryDirectory() as scratch:
         bench = Bench(machine, Path(scratch), asked.keep or Path(scratch))
-        for name in asked.sections or usual:
+        for name in asked.sections or sections:
             start = time.perf_counter()
             try:
                 sections[name](bench)
