@@ -36,6 +36,7 @@ class Bench:
     machine: Machine
     scratch: Path
     kept: Path
+    report_of_million: Run | None = None
 
     def traced(self, path: Path, command: list[str], *options: str) -> list[str]:
         return [
@@ -205,8 +206,9 @@ def clpeak(bench: Bench) -> None:
     print_gain(bench, "clpeak's reads and writes, traced", path, *map(copying_seconds, arms))
 
 
-def long_trace(bench: Bench, device: str, count: int, name: str) -> Run:
+def long_trace(bench: Bench, count: int, name: str) -> Run:
     """Prints what tracing adds to the program, and returns the run of `report`."""
+    device = bench.machine.device
     path, timeout = bench.scratch / f"launches-{count}.json", 180 * count / MILLION
     loop = [bench.machine.plain, device, "launches"]
     # The bare program's memory does not shrink as it goes on, so a short run can only count
@@ -230,9 +232,9 @@ def long_trace(bench: Bench, device: str, count: int, name: str) -> Run:
     return reported
 
 
-def million(bench: Bench, device: str = "") -> Run:
-    name = "a million commands" + (device and f" on {device}")
-    reported = long_trace(bench, device or bench.machine.device, MILLION, name)
+def million(bench: Bench) -> Run:
+    name = "a million commands"
+    reported = bench.report_of_million = long_trace(bench, MILLION, name)
     seconds, mib = reported.wall_seconds, reported.peak_bytes / MIB
     print_row(f"{name}: `report`'s time", f"**{seconds:.1f} s**", "≤ 10 s", seconds <= 10)
     print_row(f"{name}: `report`'s memory", f"**{mib:.0f} MiB**", "≤ 512 MiB", mib <= 512)
@@ -240,9 +242,8 @@ def million(bench: Bench, device: str = "") -> Run:
 
 
 def ten_million(bench: Bench) -> None:
-    """On the CPU if it can be: the device has no part in what is measured."""
-    device = bench.machine.cpu or bench.machine.device
-    one, ten = million(bench, device), long_trace(bench, device, 10 * MILLION, "ten million")
+    one = bench.report_of_million or million(bench)
+    ten = long_trace(bench, 10 * MILLION, "ten million")
     growth = ten.wall_seconds / one.wall_seconds
     print_row(
         "ten million: `report`'s time", f"{ten.wall_seconds:.1f} s: {growth:.1f}× a million's"
