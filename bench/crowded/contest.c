@@ -32,11 +32,15 @@ static void run_row(const row *r)
     double end = bench_seconds() + SECONDS_A_ROW;
     while (count < LEAST_TURNS * r->samples_a_turn ||
            (bench_seconds() < end && count + r->samples_a_turn <= MOST_SAMPLES)) {
-        for (int arm = 0; arm < ARMS; arm++)
+        /* In an order with no period, or the scheduler's slices could keep ending in one arm. */
+        int first = __builtin_parityl(count / r->samples_a_turn);
+        for (int turn = 0; turn < ARMS; turn++) {
+            int arm = (first + turn) % ARMS;
             for (size_t i = count; i < count + r->samples_a_turn; i++) {
                 samples[arm][i] = r->time(r->subject, arm);
                 totals[arm] += samples[arm][i];
             }
+        }
         count += r->samples_a_turn;
     }
     double gigabytes = (double)(count * r->bytes) / 1e9;
