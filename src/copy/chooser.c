@@ -282,16 +282,23 @@ static void judge_trial_run(clfi_contest *contest, size_t bytes, double ns_per_b
 }
 
 /* Stalls are paid for from what the champion has saved. If that is not enough, the driver takes
- * over until the allowance has made up the loss. */
+ * over until the allowance has made up the loss.
+ *
+ * Where we stall, so may a timing of the driver, and savings against that would pay for any number
+ * of stalls. So they count against its best time, and each early stall buys another look at it. */
 static void keep_account(clfi_contest *contest, size_t bytes, double ns)
 {
     const clfi_timings *own = &contest->routes[contest->champion];
-    const clfi_timings *driver = &contest->routes[CLFI_ROUTE_DRIVER];
-    if (own == driver || own->count < 2 || driver->count == 0)
+    const clfi_timings *driver = &contest->driver_past;
+    if (contest->champion == CLFI_ROUTE_DRIVER || own->count < 2 || driver->count == 0)
         return;
     double usual_ns = ranked(own, 0) * (double)bytes;
-    double saved_ns = median(driver) * (double)bytes - ns;
-    if (saved_ns > 0 || ns > greater(STALL_FACTOR * usual_ns, usual_ns + LEAST_STALL_NS))
+    double saved_ns = ranked(driver, 0) * (double)bytes - ns;
+    bool stalled = ns > greater(STALL_FACTOR * usual_ns, usual_ns + LEAST_STALL_NS);
+    if (stalled && driver->count < CLFI_SAMPLES && contest->trial_runs_left == 0 &&
+        clfi_route_is_staged(contest->champion))
+        start_trial(contest, CLFI_ROUTE_DRIVER, 1, BASELINE_SLICE, 0);
+    if (saved_ns > 0 || stalled)
         contest->savings_ns = lesser(contest->savings_ns + saved_ns, MOST_SAVINGS_NS);
     if (contest->savings_ns >= -MOST_DEBT_NS)
         return;
@@ -308,6 +315,8 @@ void clfi_chooser_record(clfi_chooser *chooser, const clfi_question *question, c
     clfi_contest *contest = lock_contest(chooser, question);
     double ns_per_byte = (double)ns / (double)bytes;
     add_sample(&contest->routes[route], ns_per_byte);
+    if (route == CLFI_ROUTE_DRIVER)
+        add_sample(&contest->driver_past, ns_per_byte);
     if (contest->trial_runs_left > 0 && route == contest->challenger)
         judge_trial_run(contest, bytes, ns_per_byte);
     else if (route == contest->champion && question->can_hold)

@@ -32,6 +32,7 @@ typedef struct {
 typedef struct {
     clfi_timings routes[CLFI_ROUTES];
     clfi_timings driver_hold; /* how long a non-blocking call keeps its caller */
+    clfi_timings driver_past; /* as in `routes`, but a trial does not clear it */
     clfi_route champion, challenger;
     unsigned trial_runs_left;
     size_t trial_bytes;

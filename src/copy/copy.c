@@ -23,6 +23,7 @@ typedef struct {
     clfi_question question;
     clfi_plan plan;
     clfi_leg leg;
+    uint64_t waking_ns; /* not yet charged to a route */
 } job;
 
 static cl_int hand_to_driver(clf_ferry *ferry, const clfi_request *request, clf_reason reason,
@@ -198,6 +199,10 @@ static cl_int travel(job *j, clfi_route route, size_t offset, size_t bytes)
     leg->streamer = streamer_for(j, route);
 
     uint64_t start = clfi_now_ns();
+    if (route != CLFI_ROUTE_DRIVER) {
+        start -= j->waking_ns;
+        j->waking_ns = 0;
+    }
     cl_int status;
     if (route == CLFI_ROUTE_DRIVER)
         status = copy_by_driver(leg);
@@ -256,7 +261,10 @@ static cl_int take_own_path(job *j)
     if (clfi_ferry_queue(ferry, (clfi_queue_role)j->request->direction, &j->leg.queue) !=
         CL_SUCCESS)
         return give_up(j, CLF_REASON_FAILED);
+    /* On a crowded host, a worker that is woken may take this very core. */
+    uint64_t before_waking = clfi_now_ns();
     clfi_workers_wake(&j->leg.demand);
+    j->waking_ns = clfi_now_ns() - before_waking;
 
     cl_event marker;
     clfi_gate_state state = wait_for_turn(j, &marker);

@@ -231,6 +231,22 @@ static void workers_that_lose_their_cores_cost_little(void **state)
     }
 }
 
+static void one_stall_of_the_drivers_does_not_pay_for_all_of_ours(void **state)
+{
+    (void)state;
+    for (size_t bytes = MIB; bytes <= 4 * MIB; bytes *= 4) {
+        simulator *s = simulator_start((simulated_device){.rates = {13, 25, 20, 5}, .noise = 0.02},
+                                       bytes, DISCRETE);
+        simulate(s, 1);
+        clfi_plan look = clfi_chooser_plan(&s->chooser, &s->question);
+        assert_true(look.trial_route == CLFI_ROUTE_DRIVER && look.trial_bytes == bytes);
+        clfi_chooser_record(&s->chooser, &s->question, CLFI_ROUTE_DRIVER, bytes, 9 * MILLISECOND);
+        simulate(s, 10);
+        s->device.preempt_one_in = 3;
+        require_within(s, simulate(s, 20000).ns, 1.1 * time_by_route(s, CLFI_ROUTE_DRIVER, 20000));
+    }
+}
+
 static void a_rare_preemption_is_paid_from_savings(void **state)
 {
     (void)state;
@@ -260,6 +276,7 @@ int main(void)
         cmocka_unit_test(noise_causes_no_flapping),
         cmocka_unit_test(stalls_do_not_unseat_a_clear_winner),
         cmocka_unit_test(workers_that_lose_their_cores_cost_little),
+        cmocka_unit_test(one_stall_of_the_drivers_does_not_pay_for_all_of_ours),
         cmocka_unit_test(a_rare_preemption_is_paid_from_savings),
         cmocka_unit_test(cached_stores_come_first_only_with_a_large_cache),
         cmocka_unit_test(trials_cost_about_two_percent),
