@@ -7,7 +7,7 @@
 typedef uint32_t clf_wait_mode;
 enum {
     CLF_WAIT_HYBRID = 0, /* spin for 200 microseconds, then sleep */
-    CLF_WAIT_SPIN = 1,   /* the lowest latency, at the price of a core */
+    CLF_WAIT_SPIN = 1,   /* the lowest latency, at the price of a core; it naps if none is free */
     CLF_WAIT_SLEEP = 2   /* late by 0.1 ms or a sixteenth of the wait, and by about 1 ms at most */
 };
 

@@ -5,6 +5,7 @@
 #include "copy/paths.h"
 #include "core/error.h"
 #include "core/host.h"
+#include "core/pause.h"
 #include "core/pci.h"
 #include "memory/known.h"
 
@@ -31,6 +32,8 @@ cl_int clfi_create(const clfi_opencl *cl, cl_context context, cl_device_id devic
     clfi_gate_init(&copier->gate);
     copier->numa_node = NODE_NOT_LOOKED_UP;
     clfi_workers_retain();
+    if (ferry->facts.type & CL_DEVICE_TYPE_CPU)
+        clfi_count_cpu_devices(1);
     ferry->copier = copier;
     *out = ferry;
     return CL_SUCCESS;
@@ -42,6 +45,8 @@ void clf_destroy(clf_ferry *ferry)
         return;
     clfi_copier *copier = ferry->copier;
     clfi_workers_release();
+    if (ferry->facts.type & CL_DEVICE_TYPE_CPU)
+        clfi_count_cpu_devices(-1);
     clfi_gate_finish(&copier->gate, ferry->cl);
     clfi_chooser_finish(&copier->chooser);
     for (clfi_direction direction = 0; direction < CLFI_DIRECTIONS; direction++)

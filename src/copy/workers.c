@@ -9,8 +9,8 @@
 #include "core/error.h"
 #include "core/host.h"
 #include "core/os.h"
+#include "core/pause.h"
 #include "core/settings.h"
-#include "core/wait.h"
 
 enum { QUEUE_ENTRIES = 4096, DEFAULT_THREAD_CAP = 15, FEW_WORKERS = 4, PIECES_A_BATCH = 28 };
 
@@ -100,7 +100,7 @@ static void *work(void *unused)
         if (idle_since == 0)
             idle_since = now;
         if (crew.linger && now - idle_since < LINGER) {
-            clfi_wait_pause(CLF_WAIT_SPIN, now - idle_since);
+            clfi_idle_pause(now - idle_since);
             continue;
         }
         sleep_until_woken();
@@ -116,8 +116,9 @@ static void *work(void *unused)
 
 bool clfi_workers_help_or_pause(clf_wait_mode mode, uint64_t waited_ns)
 {
-    if ((crew.running < FEW_WORKERS || waited_ns > SLOW_BATCH || mode == CLF_WAIT_SLEEP) &&
-        take_piece())
+    bool should_help = crew.running < FEW_WORKERS || waited_ns > SLOW_BATCH ||
+                       mode == CLF_WAIT_SLEEP || clfi_cores_are_crowded();
+    if (should_help && take_piece())
         return true;
     clfi_wait_pause(mode, waited_ns);
     return false;

@@ -47,8 +47,8 @@ static inline bool clfi_batch_done(clfi_batch *batch)
 }
 
 /* For a thread that has been waiting on its batches for `waited_ns`. It copies a piece itself if
- * the workers are few, asleep or slow, so that batches end even with no worker at all; otherwise it
- * pauses, and stays free to feed the DMA. Returns whether it copied. */
+ * the workers are few, asleep, slow or short of cores, so that batches end even with no worker at
+ * all; otherwise it pauses, and stays free to feed the DMA. Returns whether it copied. */
 bool clfi_workers_help_or_pause(clf_wait_mode mode, uint64_t waited_ns);
 
 /* Copies pieces until the batch is done. */

@@ -2,22 +2,7 @@
 
 #include "core/error.h"
 #include "core/os.h"
-#include "core/units.h"
-
-#define SPIN_BEFORE_YIELDING (20 * MICROSECOND)
-#define SPIN_BEFORE_SLEEPING (200 * MICROSECOND)
-#define SHORTEST_SLEEP (50 * MICROSECOND) /* the kernel's timer slack adds as much again */
-#define LONGEST_SLEEP MILLISECOND
-
-void clfi_wait_pause(clf_wait_mode mode, uint64_t waited_ns)
-{
-    if (mode == CLF_WAIT_SLEEP || (mode == CLF_WAIT_HYBRID && waited_ns > SPIN_BEFORE_SLEEPING))
-        clfi_sleep_ns(clamp_size(waited_ns / 16, SHORTEST_SLEEP, LONGEST_SLEEP));
-    else if (waited_ns > SPIN_BEFORE_YIELDING)
-        clfi_yield(); /* whoever we wait for may need this very core */
-    else
-        clfi_relax();
-}
+#include "core/pause.h"
 
 bool clfi_event_poll(const clfi_opencl *cl, cl_event event, cl_int *outcome)
 {

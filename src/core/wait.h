@@ -7,9 +7,6 @@
 
 #include "core/opencl.h"
 
-/* Passes a little time between two polls; the longer the wait has lasted, the more. */
-void clfi_wait_pause(clf_wait_mode mode, uint64_t waited_ns);
-
 /* Whether the event has ended. If it has, *outcome is CL_SUCCESS with the results visible, or the
  * failure; an event that cannot be asked counts as failed. */
 bool clfi_event_ended(const clfi_opencl *cl, cl_event event, cl_int *outcome);

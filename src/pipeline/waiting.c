@@ -4,7 +4,7 @@
 
 #include <time.h>
 
-#include "core/wait.h"
+#include "core/pause.h"
 
 #define SUBMITTER_SPIN (100 * MICROSECOND)
 #define CONDUCTOR_SPIN (200 * MICROSECOND)
