@@ -14,6 +14,8 @@
 #define WORKERS_TO_DEMOTE 13
 /* A driver that is being timed is not waited for beyond this: 1 GB/s. */
 #define SLOWEST_NS_PER_BYTE 1
+/* A longer wait for the copy's turn is for earlier commands, which the driver waits for too. */
+#define MOST_MARKER_NS (20 * MICROSECOND)
 
 typedef struct {
     clf_ferry *ferry;
@@ -23,7 +25,7 @@ typedef struct {
     clfi_question question;
     clfi_plan plan;
     clfi_leg leg;
-    uint64_t waking_ns; /* not yet charged to a route */
+    uint64_t overhead_ns; /* what the driver's own call would not have cost; not yet charged */
 } job;
 
 static cl_int hand_to_driver(clf_ferry *ferry, const clfi_request *request, clf_reason reason,
@@ -200,8 +202,8 @@ static cl_int travel(job *j, clfi_route route, size_t offset, size_t bytes)
 
     uint64_t start = clfi_now_ns();
     if (route != CLFI_ROUTE_DRIVER) {
-        start -= j->waking_ns;
-        j->waking_ns = 0;
+        start -= j->overhead_ns;
+        j->overhead_ns = 0;
     }
     cl_int status;
     if (route == CLFI_ROUTE_DRIVER)
@@ -264,13 +266,14 @@ static cl_int take_own_path(job *j)
     /* On a crowded host, a worker that is woken may take this very core. */
     uint64_t before_waking = clfi_now_ns();
     clfi_workers_wake(&j->leg.demand);
-    j->waking_ns = clfi_now_ns() - before_waking;
+    uint64_t before_turn = clfi_now_ns();
 
     cl_event marker;
     clfi_gate_state state = wait_for_turn(j, &marker);
     if (state != CLFI_GATE_OPEN)
         return turned_away(j, state);
     uint64_t start = clfi_now_ns();
+    j->overhead_ns = before_turn - before_waking + min_size(start - before_turn, MOST_MARKER_NS);
     cl_int status = travel_as_planned(j);
     if (status == CL_SUCCESS && j->request->moving_ns)
         *j->request->moving_ns = max_size(1, clfi_now_ns() - start);
