@@ -27,13 +27,14 @@ static void run_row(const row *r)
     static double samples[ARMS][MOST_SAMPLES];
     double totals[ARMS] = {0};
     size_t count = 0;
+    unsigned rounds = 0;
     for (int arm = 0; arm < ARMS; arm++)
         r->time(r->subject, arm);
     double end = bench_seconds() + SECONDS_A_ROW;
     while (count < LEAST_TURNS * r->samples_a_turn ||
            (bench_seconds() < end && count + r->samples_a_turn <= MOST_SAMPLES)) {
         /* In an order with no period, or the scheduler's slices could keep ending in one arm. */
-        int first = __builtin_parityl(count / r->samples_a_turn);
+        int first = __builtin_parity(rounds++);
         for (int turn = 0; turn < ARMS; turn++) {
             int arm = (first + turn) % ARMS;
             for (size_t i = count; i < count + r->samples_a_turn; i++) {
