@@ -29,3 +29,8 @@ foreach(name rects images reasons ordering)
                         LABELS no-intel no-asan no-tsan)
   set_tests_properties(copy_${name}_discrete PROPERTIES ENVIRONMENT FAULT_DISCRETE=1)
 endforeach()
+
+clferry_add_test(copy_overhead SOURCES test_overhead.c LABELS no-intel)
+foreach(name now_ns workers_wake gate_wait chooser_plan chooser_record)
+  target_link_options(test_copy_overhead PRIVATE LINKER:--wrap=clfi_${name})
+endforeach()

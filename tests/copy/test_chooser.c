@@ -247,6 +247,18 @@ static void one_stall_of_the_drivers_does_not_pay_for_all_of_ours(void **state)
     }
 }
 
+static void nor_do_stalls_in_most_of_its_timings(void **state)
+{
+    (void)state;
+    simulator *s =
+        simulator_start((simulated_device){.rates = {13, 25, 20, 5}, .noise = 0.02}, MIB, DISCRETE);
+    simulate(s, 10);
+    for (unsigned i = 1; i < CLFI_SAMPLES; i++)
+        clfi_chooser_record(&s->chooser, &s->question, CLFI_ROUTE_DRIVER, MIB, 9 * MILLISECOND);
+    s->device.preempt_one_in = 3;
+    require_within(s, simulate(s, 20000).ns, 1.1 * time_by_route(s, CLFI_ROUTE_DRIVER, 20000));
+}
+
 static void a_rare_preemption_is_paid_from_savings(void **state)
 {
     (void)state;
@@ -277,6 +289,7 @@ int main(void)
         cmocka_unit_test(stalls_do_not_unseat_a_clear_winner),
         cmocka_unit_test(workers_that_lose_their_cores_cost_little),
         cmocka_unit_test(one_stall_of_the_drivers_does_not_pay_for_all_of_ours),
+        cmocka_unit_test(nor_do_stalls_in_most_of_its_timings),
         cmocka_unit_test(a_rare_preemption_is_paid_from_savings),
         cmocka_unit_test(cached_stores_come_first_only_with_a_large_cache),
         cmocka_unit_test(trials_cost_about_two_percent),
